@@ -1,0 +1,41 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := "$(abspath $(VENV))/bin"
+INSTALLED := $(VENV)/.installed
+
+.PHONY: demo test install lint bench checkpoint
+
+demo: $(INSTALLED)
+	$(BIN)/nsr solve --task boolean --solver transformer --strategy ast-recursive
+
+test: $(INSTALLED)
+	$(BIN)/pytest
+
+install: $(INSTALLED)
+
+# mypy and import-linter cannot follow the mapping of this folder to `nsr`, so they get a link.
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	scratch=$$(mktemp -d) && trap 'rm -r "$$scratch"' EXIT && cd "$$scratch" && \
+	ln -s "$(CURDIR)" nsr && \
+	$(BIN)/mypy --config-file nsr/pyproject.toml --cache-dir "$(CURDIR)/.mypy_cache" \
+		-p nsr.core -p nsr.plugins -p nsr.cli && \
+	$(BIN)/lint-imports --no-cache --no-logo nsr/pyproject.toml
+
+bench: $(INSTALLED)
+	for script in benchmarks/bench_*.py; do $(BIN)/python $$script || exit; done
+
+# One thread, because the order of a parallel sum would change the weights.
+checkpoint: $(INSTALLED)
+	OMP_NUM_THREADS=1 $(BIN)/nsr train --task boolean --solver transformer \
+		-o transformer.device=cpu --out build/transformer.safetensors
+	$(BIN)/nsr certify --task boolean --solver transformer \
+		-o transformer.checkpoint=build/transformer.safetensors
+	cp build/transformer.safetensors plugins/boolean/transformer.safetensors
+
+$(INSTALLED): pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("nsr needs Python 3.11 or later; try make PYTHON=python3.12")'
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@

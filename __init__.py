@@ -1,0 +1,66 @@
+"""nsr, a neuro-symbolic reasoning workbench.
+
+>>> import nsr
+>>> pipeline = nsr.compose("boolean", solver="transformer", strategies=["ast-recursive"])
+>>> [record.answer for record in pipeline.solve(["not (true and false)", "0 | !1"])]
+['true', 'false']
+
+The names in ``__all__`` are the public API. ``nsr.core`` and ``nsr.cli`` are internal.
+"""
+
+from nsr.core.abilities import Decomposable, Enumerable, Tokenizable
+from nsr.core.attempts import Attempt, Failure, Request, Step, Turn, Usage
+from nsr.core.certificate import Certificate, certify
+from nsr.core.composition import compose, generate, train
+from nsr.core.errors import NsrError, ParseError
+from nsr.core.hooks import Entry, hookimpl
+from nsr.core.inputs import Item, read_items
+from nsr.core.options import Options
+from nsr.core.pipeline import Pipeline
+from nsr.core.records import Record, Summary
+from nsr.core.registry import Registry
+from nsr.core.seeds import derive_seed
+from nsr.core.solver import Refusal, Solver, Strategy
+from nsr.core.task import Grade, Parser, Task
+from nsr.core.text import shorten
+from nsr.core.training import Trainable, TrainingJob
+from nsr.core.trees import Tree
+
+__all__ = [
+    "Attempt",
+    "Certificate",
+    "Decomposable",
+    "Entry",
+    "Enumerable",
+    "Failure",
+    "Grade",
+    "Item",
+    "NsrError",
+    "Options",
+    "ParseError",
+    "Parser",
+    "Pipeline",
+    "Record",
+    "Refusal",
+    "Registry",
+    "Request",
+    "Solver",
+    "Step",
+    "Strategy",
+    "Summary",
+    "Task",
+    "Tokenizable",
+    "Trainable",
+    "TrainingJob",
+    "Tree",
+    "Turn",
+    "Usage",
+    "certify",
+    "compose",
+    "derive_seed",
+    "generate",
+    "hookimpl",
+    "read_items",
+    "shorten",
+    "train",
+]

@@ -1,0 +1,1 @@
+"""The parts that every task and solver share. Import them from ``nsr``."""

@@ -1,0 +1,48 @@
+"""Optional abilities of a task. General solvers and strategies need these, not a named task."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, Protocol, runtime_checkable
+
+from nsr.core.trees import Tree
+
+
+@runtime_checkable
+class Decomposable(Protocol):
+    """Problems are trees, and a subtree can be replaced by its answer."""
+
+    def to_tree(self, problem: Any) -> Tree:
+        """Give a problem's tree."""
+
+    def from_tree(self, tree: Tree) -> Any:
+        """Make the problem that a subtree poses."""
+
+    def answer_tree(self, answer: Any) -> Tree:
+        """Give the tree, often one leaf, that takes the place of an answered subtree."""
+
+
+@runtime_checkable
+class Enumerable(Protocol):
+    """The problems up to a height are finite and can be listed."""
+
+    def domain(self, height: int) -> Iterator[Any]:
+        """List every problem of at most this height once, in a fixed order."""
+
+    def domain_size(self, height: int) -> int:
+        """Count what ``domain`` lists, without listing it."""
+
+
+@runtime_checkable
+class Tokenizable(Protocol):
+    """Problems and answers are sequences over a fixed vocabulary."""
+
+    def vocabulary(self) -> Sequence[str]:
+        """List every token."""
+
+    def encode_problem(self, problem: Any) -> Sequence[str]:
+        """Write a problem as tokens."""
+
+    def encode_answer(self, answer: Any) -> Sequence[str]:
+        """Write an answer as tokens."""
+
+    def decode_answer(self, tokens: Sequence[str]) -> Any:
+        """Read the tokens that a model wrote; return None if they are not an answer."""

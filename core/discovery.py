@@ -1,0 +1,133 @@
+"""Importing plugins and asking them what they offer, each apart from the others."""
+
+import importlib.util
+import inspect
+import logging
+import pkgutil
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass
+from importlib import metadata
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import pluggy
+
+from nsr.core.errors import NsrError, explain
+from nsr.core.hooks import PROJECT, Entry, Hooks
+from nsr.core.options import Component, Options
+from nsr.core.solver import Solver, Strategy
+from nsr.core.task import Parser, Task
+from nsr.core.text import suggest
+from nsr.core.training import Trainable
+
+log = logging.getLogger(__name__)
+
+PLURALS = {"task": "tasks", "parser": "parsers", "solver": "solvers", "strategy": "strategies"}
+_BASES: dict[str, type[Component]] = {
+    "task": Task,
+    "parser": Parser,
+    "solver": Solver,
+    "strategy": Strategy,
+}
+_HOOKS = {f"nsr_{plural}": kind for kind, plural in PLURALS.items()}
+
+
+@dataclass(frozen=True)
+class Offer:
+    """A component as one plugin announced it."""
+
+    kind: str
+    plugin: str
+    name: str
+    summary: str
+    tasks: tuple[str, ...]
+    target: str | type
+
+    @property
+    def qualified_name(self) -> str:
+        return f"{self.plugin}/{self.name}"
+
+    def is_named(self, name: str) -> bool:
+        return name in (self.name, self.qualified_name)
+
+    def load(self) -> Any:
+        """Import the component's class."""
+        about = f"the {self.kind} {self.qualified_name}"
+        try:
+            cls = pkgutil.resolve_name(self.target) if isinstance(self.target, str) else self.target
+        except (Exception, SystemExit) as error:
+            raise NsrError(f"{about} failed to load: {explain(error)}") from error
+        base = _BASES[self.kind]
+        if not (isinstance(cls, type) and issubclass(cls, base)):
+            raise NsrError(f"{about} must be a subclass of nsr.{base.__name__}")
+        if inspect.isabstract(cls):
+            missing = ", ".join(sorted(vars(cls)["__abstractmethods__"]))
+            raise NsrError(f"{about} must implement {missing}")
+        return cls
+
+    def option_models(self) -> dict[str, type[Options]]:
+        """Give the component's options by purpose: ``run`` and, if it learns, ``train``."""
+        cls = self.load()
+        training = {"train": cls.TrainingOptions} if issubclass(cls, Trainable) else {}
+        return {"run": cls.Options, **training}
+
+
+def discover(listed: Mapping[str, str | Path | None]) -> tuple[list[Offer], list[tuple[str, str]]]:
+    """Load the listed plugins and the installed ones, except those listed as None.
+
+    Returns what they offer, and the name and cause of each that failed.
+    """
+    sources = [(name, source) for name, source in listed.items() if source]
+    sources += sorted(
+        (point.name, point.value)
+        for point in metadata.entry_points(group=PROJECT)
+        if listed.get(point.name, "") not in (None, point.value)
+    )
+    offers: list[Offer] = []
+    failures: list[tuple[str, str]] = []
+    taken: dict[str, str | Path] = {}
+    for name, source in sources:
+        try:
+            if taken.setdefault(name, source) != source:
+                raise NsrError(
+                    f"{source} and {taken[name]} are both called '{name}'; list {source} under "
+                    "another name in a registry file"
+                )
+            plugin = _run_file(source) if isinstance(source, Path) else pkgutil.resolve_name(source)
+            offers += _interview(name, plugin)
+        except (Exception, SystemExit) as error:
+            log.debug("plugin %s raised", name, exc_info=error)
+            failures.append((name, explain(error)))
+    return offers, failures
+
+
+def _run_file(path: Path) -> ModuleType:
+    spec = importlib.util.spec_from_file_location(f"nsr_local_{path.stem}", path)
+    assert spec is not None
+    assert spec.loader is not None
+    # Dataclasses and pydantic look a class's module up while the class is being defined.
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+def _interview(name: str, plugin: object) -> list[Offer]:
+    # A manager of its own keeps one plugin's faults from the others and tells whose entry is whose.
+    manager = pluggy.PluginManager(PROJECT)
+    manager.add_hookspecs(Hooks)
+    manager.register(plugin, name)
+    offers = []
+    for hook in manager.get_hookcallers(plugin) or ():
+        if hook.name not in _HOOKS:
+            raise NsrError(f"unknown hook '{hook.name}'; {suggest(hook.name, _HOOKS)}")
+        for entries in hook():
+            for entry in [entries] if isinstance(entries, Entry) else entries:
+                if not isinstance(entry, Entry):
+                    raise NsrError(f"{hook.name} must return nsr.Entry objects, not {entry!r}")
+                kind, tasks = _HOOKS[hook.name], tuple(entry.tasks)
+                offers.append(Offer(kind, name, entry.name, entry.summary, tasks, entry.target))
+    if not offers:
+        raise NsrError("it announces nothing; are its hooks marked @nsr.hookimpl?")
+    return offers

@@ -1,0 +1,76 @@
+"""Opening a file or standard input, and choosing its reader."""
+
+import itertools
+import os
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from nsr.core.errors import NsrError
+from nsr.core.inputs.item import Item
+from nsr.core.inputs.json_rows import is_json_row, read_json, read_json_lines
+from nsr.core.inputs.tables import read_table
+from nsr.core.text import suggest
+
+
+def _read_text(lines: Iterable[str], name: str, column: str | None) -> Iterator[Item]:
+    if column is not None:
+        raise NsrError(f"{name} is read as plain text, which has no columns; set --format")
+    for number, line in enumerate(lines, 1):
+        if line.strip() and not line.lstrip().startswith("#"):
+            yield Item(line.rstrip("\n"), source=f"{name}:{number}")
+
+
+FORMATS = {
+    "text": _read_text,
+    "jsonl": read_json_lines,
+    "json": read_json,
+    "csv": read_table,
+    "tsv": read_table,
+}
+_SUFFIXES = {".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "json", ".csv": "csv", ".tsv": "tsv"}
+_JSON_START = re.compile(r'\s*(\{|\[\s*["{])')
+_LINES_SNIFFED = 20
+
+
+def read_items(
+    path: str | os.PathLike[str], *, format: str | None = None, column: str | None = None
+) -> Iterator[Item]:
+    """Read the problems in a UTF-8 file, or on standard input for ``"-"``.
+
+    ``format`` overrides the file's suffix. ``column`` names the column or key that holds the
+    problem; in a table with no header it is a number, from 1. A row that cannot be read comes
+    out as an item with an ``error``. A file that cannot be read raises ``NsrError``.
+    """
+    if format is not None and format not in FORMATS:
+        raise NsrError(f"unknown format '{format}'; {suggest(format, FORMATS)}")
+    piped = path == "-"
+    name = "<stdin>" if piped else os.fspath(path)
+    try:
+        # Replacing a stray byte confines the damage to its row, which is reported below.
+        with open(
+            sys.stdin.fileno() if piped else path,
+            encoding="utf-8-sig",
+            errors="replace",
+            closefd=not piped,
+        ) as file:
+            head = list(itertools.islice(file, _LINES_SNIFFED))
+            if head and "\0" in head[0]:
+                raise NsrError(f"{name} is not UTF-8 text; save it as UTF-8 text or CSV")
+            reader = FORMATS[format or _format_of(name, head, column)]
+            for item in reader(itertools.chain(head, file), name, column):
+                if "\N{REPLACEMENT CHARACTER}" in item.text:
+                    item = replace(item, error="this row is not UTF-8; save the file as UTF-8")
+                yield item
+    except OSError as error:
+        raise NsrError(f"cannot read {name}: {error.strerror}") from error
+
+
+def _format_of(name: str, head: list[str], column: str | None) -> str:
+    lines = [line for line in head if line.strip()]
+    by_suffix = _SUFFIXES.get(Path(name).suffix.lower())
+    if by_suffix == "json" or (not by_suffix and _JSON_START.match("".join(lines[:2]))):
+        return "jsonl" if lines and is_json_row(lines[0], column) else "json"
+    return by_suffix or "text"

@@ -1,0 +1,136 @@
+"""Problems in CSV and TSV, as spreadsheets and people write them."""
+
+import csv
+import itertools
+import logging
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from nsr.core.errors import NsrError
+from nsr.core.inputs.columns import Columns, problem_columns
+from nsr.core.inputs.item import Item
+from nsr.core.text import counted, shorten
+
+log = logging.getLogger(__name__)
+
+_LINES_SEARCHED = 30
+_SEPARATORS = "\t;,"
+
+
+@dataclass(frozen=True)
+class _Row:
+    line: int
+    cells: list[str]
+    """Without the empty cells at the end."""
+    width: int = 1
+    """With them."""
+    error: str | None = None
+
+
+@dataclass(frozen=True)
+class _Layout:
+    separator: str
+    columns: Columns
+    width: int
+    header_line: int = 0
+
+
+def read_table(lines: Iterable[str], name: str, column: str | None) -> Iterator[Item]:
+    csv.field_size_limit(2**31 - 1)  # The default, 128 KiB, is far below a long problem.
+    lines = iter(lines)
+    head = list(itertools.islice(lines, _LINES_SEARCHED))
+    layout = _find_header(head, name, column) or _without_header(head, name, column)
+    for row in _rows(itertools.chain(head, lines), layout.separator):
+        source = f"{name}:{row.line}"
+        text = layout.separator.join(row.cells)
+        if row.line < layout.header_line:
+            log.warning("%s: skipped, being above the header: %s", source, shorten(text))
+        elif row.line == layout.header_line:
+            continue
+        elif row.error:
+            yield Item(text, source=source, error=row.error)
+        elif len(row.cells) > layout.width:
+            error = f"{len(row.cells)} cells in a table of {counted(layout.width, 'column')}"
+            yield Item(text, source=source, error=error)
+        else:
+            yield layout.columns.item(row.cells, source)
+
+
+def _find_header(head: list[str], name: str, column: str | None) -> _Layout | None:
+    """Find the row that names the problem's column. It also settles the separator."""
+    candidates = [
+        (separator, row)
+        for separator in _SEPARATORS + "|"
+        for row in _rows(head, separator)
+        if problem_columns(row.cells, column)
+    ]
+    if not candidates or (column or "").isdecimal():
+        return None
+    # A title may use one of the names too, but it is narrower than the header.
+    separator, header = max(
+        candidates, key=lambda each: (len(each[1].cells), -each[1].line, each[1].width)
+    )
+    try:
+        columns = Columns.named(header.cells, column)
+    except ValueError as error:
+        raise NsrError(f"{name}:{header.line}: {error}") from error
+    if header.width == 1:
+        separator = _likeliest_separator(head[header.line - 1 :])
+    return _Layout(separator, columns, header.width, header.line)
+
+
+def _without_header(head: list[str], name: str, column: str | None) -> _Layout:
+    separator = _likeliest_separator(head)
+    rows = list(_rows(head, separator))
+    width = max((len(row.cells) for row in rows), default=1)
+    if column is None and 2 * sum(len(row.cells) == 1 for row in rows) >= len(rows) + (width > 1):
+        return _Layout(separator, Columns(0), 1)
+    if column is not None and column.isdecimal() and 1 <= int(column) <= width:
+        return _Layout(separator, Columns(int(column) - 1), width)
+    raise NsrError(
+        f"{name} has {counted(width, 'column')} and none is called '{column or 'input'}'; "
+        "say which holds the problems with --column NAME or, with no header, --column NUMBER"
+    )
+
+
+def _likeliest_separator(lines: list[str]) -> str:
+    return max(_SEPARATORS, key=lambda separator: sum(separator in line for line in lines))
+
+
+def _rows(lines: Iterable[str], separator: str) -> Iterator[_Row]:
+    """Split lines into rows. A stray quote spoils one row; the lines it swallowed are reread."""
+    lines = iter(lines)
+    reread: deque[str] = deque()
+    taken: list[str] = []
+
+    def take() -> str | None:
+        line = reread.popleft() if reread else next(lines, None)
+        if line is not None:
+            taken.append(line)
+        return line
+
+    number = 1
+    while True:
+        taken.clear()
+        reader = csv.reader(
+            iter(take, None), delimiter=separator, strict=True, skipinitialspace=True
+        )
+        try:
+            cells = next(reader)
+        except StopIteration:
+            return
+        except csv.Error:
+            reread.extendleft(reversed(taken[1:]))
+            yield _Row(
+                number, [taken[0].strip()], error="a quotation mark is unpaired or misplaced"
+            )
+            number += 1
+            continue
+        width = len(cells)
+        while cells and not cells[-1].strip():
+            cells.pop()
+        is_comment = len(cells) == 1 and cells[0].startswith("# ")
+        if cells and not is_comment:
+            yield _Row(number, cells, width)
+        number += len(taken)

@@ -1,0 +1,118 @@
+"""Typed options of components, and the settings that fill them."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from types import NoneType, UnionType
+from typing import Any, ClassVar, Literal, Union, get_args, get_origin
+
+from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
+from pydantic_core import to_jsonable_python
+
+from nsr.core.errors import NsrError
+from nsr.core.text import shorten
+
+
+class Options(BaseModel):
+    """A component's options. Unknown keys are errors; text is converted to the declared type."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _refuse_flag_as_number(cls, value: Any, info: ValidationInfo) -> Any:
+        # YAML reads `yes` and `on` as true, which pydantic would take for 1.
+        types = _types_of(cls, str(info.field_name))
+        if isinstance(value, bool) and bool not in types and (int in types or float in types):
+            raise ValueError("expected a number")
+        return value
+
+
+class Component:
+    """What tasks, parsers, solvers and strategies share: a name and typed options."""
+
+    Options: ClassVar[type[Options]] = Options
+    name: str = ""
+    """Set by nsr to the name under which the component was chosen."""
+
+    def __init__(self, options: Any = None) -> None:
+        self.options: Any = self.Options() if options is None else options
+
+
+@dataclass(frozen=True)
+class Setting:
+    """One value for one option, and the registry file it came from, if any."""
+
+    component: str
+    key: str
+    value: Any
+    file: Path | None = None
+    is_default: bool = False
+    """A default is ignored when its component is not in use; anything else must apply."""
+
+    def __str__(self) -> str:
+        return f"{self.component}.{self.key}" + (f" (in {self.file})" if self.file else "")
+
+
+def parse_settings(options: Mapping[str, Any]) -> list[Setting]:
+    settings = []
+    for name, value in options.items():
+        component, _, key = name.rpartition(".")
+        if not component or not key:
+            raise NsrError(f"option '{name}' must be named COMPONENT.KEY")
+        settings.append(Setting(component, key, value))
+    return settings
+
+
+def build_options(name: str, model: type[Options], settings: Iterable[Setting]) -> Options:
+    """Validate the settings of one component. Of several for one key, the last counts."""
+    by_key = {setting.key: setting for setting in settings}
+    try:
+        return model.model_validate({key: _value(model, each) for key, each in by_key.items()})
+    except ValidationError as error:
+        faults = []
+        for fault in error.errors():
+            place = ".".join(map(str, (name, *fault["loc"][:1])))
+            if fault["loc"] and (setting := by_key.get(str(fault["loc"][0]))):
+                place = f"{setting} cannot be {shorten(repr(setting.value))}"
+            faults.append(f"{place}: {fault['msg'].removeprefix('Value error, ')}")
+        raise NsrError("\n".join(faults)) from error
+
+
+def describe_options(model: type[Options]) -> dict[str, dict[str, Any]]:
+    """Give each option's name, type, default and description, as JSON values."""
+    return {
+        key: {
+            "name": key,
+            "type": _type_name(field.annotation),
+            "required": field.is_required(),
+            "default": None
+            if field.is_required()
+            else to_jsonable_python(field.get_default(call_default_factory=True), fallback=str),
+            "description": field.description or "",
+        }
+        for key, field in model.model_fields.items()
+    }
+
+
+def _type_name(annotation: Any) -> str:
+    if get_origin(annotation) is Literal:
+        return " | ".join(map(str, get_args(annotation)))
+    if get_origin(annotation) in (Union, UnionType):
+        return " | ".join(_type_name(arg) for arg in get_args(annotation) if arg is not NoneType)
+    return annotation.__name__.lower() if isinstance(annotation, type) else str(annotation)
+
+
+def _types_of(model: type[Options], key: str) -> tuple[Any, ...]:
+    annotation = model.model_fields[key].annotation
+    return (annotation, *get_args(annotation))
+
+
+def _value(model: type[Options], setting: Setting) -> Any:
+    types = _types_of(model, setting.key)
+    if setting.value == "null" and NoneType in types:
+        return None
+    if isinstance(setting.value, str) and Path in types:
+        folder = setting.file.parent if setting.file else Path()
+        return folder / Path(setting.value).expanduser()
+    return setting.value

@@ -1,0 +1,55 @@
+"""The two ways an item gets its problem: generated, or parsed from its text."""
+
+import logging
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from random import Random
+from typing import Any
+
+from nsr.core.errors import ParseError, explain
+from nsr.core.inputs import Item
+from nsr.core.seeds import derive_seed
+from nsr.core.task import Parser
+
+log = logging.getLogger(__name__)
+
+
+def generate_items(parser: Parser[Any], n: int, seed: int) -> Iterator[Item]:
+    for number in range(1, n + 1):
+        problem = parser.task.generate(Random(derive_seed(seed, "generate", number)))
+        yield item_of(parser, problem, number)
+
+
+def item_of(parser: Parser[Any], problem: Any, number: int) -> Item:
+    """Wrap a problem that the task made, with its text, its label and its measures."""
+    task = parser.task
+    return Item(
+        parser.format(problem),
+        id=str(number),
+        label=task.dump_answer(task.reference(problem)),
+        problem=problem,
+        measures=task.describe(problem),
+    )
+
+
+def as_items(inputs: Iterable[Item | str]) -> Iterator[Item]:
+    """Turn texts into items, and number the items that have no id by position."""
+    for number, each in enumerate([inputs] if isinstance(inputs, str) else inputs, 1):
+        item = Item(each) if isinstance(each, str) else each
+        yield item if item.id else replace(item, id=str(number))
+
+
+def parse_item(parser: Parser[Any], item: Item) -> Item:
+    """Return the item with either its problem or its error filled in."""
+    if item.error or item.problem is not None:
+        return item
+    try:
+        problem = parser.parse(item.text)
+        return replace(item, problem=problem, measures=parser.task.describe(problem))
+    except ParseError as error:
+        if item.source and "\n" not in item.text:  # The source already names the line.
+            return replace(item, error=f"column {error.column}: {error.message}\n{error.excerpt}")
+        return replace(item, error=str(error))
+    except Exception as error:
+        log.debug("%s raised", parser.name, exc_info=error)
+        return replace(item, error=f"the parser {parser.name} raised {explain(error)}")

@@ -1,0 +1,83 @@
+"""The result for one problem, and the totals over many."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field, fields
+from typing import Any, Literal
+
+from nsr.core.attempts import Step
+
+VERSION = 1
+Status = Literal[
+    "correct", "wrong", "unparsed", "truncated", "refused", "unsupported", "invalid", "error"
+]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Record:
+    """What happened to one problem."""
+
+    id: str
+    input: str
+    answer: Any = None
+    status: Status
+    expected: Any = None
+    calls: int = 0
+    """Requests to the innermost solver, counted as if the problem were solved alone."""
+    input_tokens: int = 0
+    output_tokens: int = 0
+    task: str
+    solver: str
+    strategies: tuple[str, ...]
+    marks: tuple[str, ...] = ()
+    source: str | None = None
+    code: str | None = None
+    reason: str | None = None
+    reply: str | None = None
+    margin: float | None = None
+    details: Mapping[str, Any] = field(default_factory=dict)
+    """The fields that the task and the strategies add, such as ``depth``."""
+    trace: tuple[Step, ...] = ()
+
+    def to_dict(self) -> dict[str, Any]:
+        """Give the flat JSON object that ``--json`` prints."""
+        own = {each.name: getattr(self, each.name) for each in fields(self)}
+        own |= {"strategies": [*self.strategies], "marks": [*self.marks], "version": VERSION}
+        own["trace"] = [asdict(step) for step in self.trace]
+        del own["details"]
+        return own | {key: value for key, value in self.details.items() if key not in own}
+
+
+class Summary:
+    """Totals over records. Every status stays in the denominator."""
+
+    def __init__(self, records: Iterable[Record] = ()) -> None:
+        self.statuses: Counter[str] = Counter()
+        self.marks: Counter[str] = Counter()
+        self._expected: Counter[str] = Counter()
+        for record in records:
+            self.add(record)
+
+    def add(self, record: Record) -> None:
+        self.statuses[record.status] += 1
+        self.marks.update(record.marks)
+        if record.expected is not None:
+            self._expected[json.dumps(record.expected, sort_keys=True)] += 1
+
+    @property
+    def total(self) -> int:
+        return self.statuses.total()
+
+    @property
+    def correct(self) -> int:
+        return self.statuses["correct"]
+
+    @property
+    def accuracy(self) -> float:
+        return self.correct / max(self.total, 1)
+
+    @property
+    def best_constant(self) -> float:
+        """The accuracy of always giving the commonest reference answer."""
+        return max(self._expected.values(), default=0) / max(self.total, 1)

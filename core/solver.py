@@ -1,0 +1,59 @@
+"""Solver and Strategy: what answers problems, and what wraps it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from nsr.core.attempts import Attempt, Request
+from nsr.core.options import Component
+
+
+@dataclass(frozen=True, slots=True)
+class Refusal:
+    """Why a solver cannot take a problem. ``code`` is for programs, ``message`` for people."""
+
+    code: str
+    message: str
+
+
+class Solver(Component, ABC):
+    """Answers batches of requests."""
+
+    needs: ClassVar[tuple[type, ...]] = ()
+    """The abilities that the task must have."""
+
+    deterministic: bool = False
+    """Whether one problem always gets one answer, so that asking twice is pointless."""
+
+    trusted_height: int | None = None
+    """The height up to which the solver is reliable, if it knows one."""
+
+    def __init__(self, task: Any, options: Any = None) -> None:
+        super().__init__(options)
+        self.task: Any = task
+
+    @abstractmethod
+    def solve(self, requests: Sequence[Request]) -> Sequence[Attempt]:
+        """Return one attempt per request, in order, each independent of the rest of the batch.
+
+        Raising ``NsrError`` stops the run. Any other exception costs only the requests that
+        cause it, which nsr finds by asking again in smaller batches.
+        """
+
+    def refusal(self, problem: Any) -> Refusal | None:
+        """Say why a problem cannot be taken. nsr keeps refused problems out of ``solve``."""
+        return None
+
+
+class Strategy(Solver):
+    """A solver that works by asking another. It starts with the traits of the one it wraps."""
+
+    def __init__(self, inner: Solver, options: Any = None) -> None:
+        super().__init__(inner.task, options)
+        self.inner = inner
+        self.deterministic = inner.deterministic
+        self.trusted_height = inner.trusted_height
+
+    def refusal(self, problem: Any) -> Refusal | None:
+        return self.inner.refusal(problem)

@@ -1,0 +1,68 @@
+"""Task and Parser: what a problem is, and how it is written."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from random import Random
+from typing import Any, Generic, TypeVar
+
+from nsr.core.options import Component
+
+Problem = TypeVar("Problem")
+Answer = TypeVar("Answer")
+
+
+@dataclass(frozen=True)
+class Grade:
+    """The verdict on one answer. ``details`` become fields of its record."""
+
+    correct: bool
+    details: Mapping[str, Any] = field(default_factory=dict)
+
+
+class Task(Component, ABC, Generic[Problem, Answer]):
+    """Defines problems and answers. Traces and messages show a problem as ``str(problem)``."""
+
+    @abstractmethod
+    def generate(self, rng: Random) -> Problem:
+        """Draw one problem, at the difficulty that the options set, using only ``rng``."""
+
+    @abstractmethod
+    def reference(self, problem: Problem) -> Answer:
+        """Compute a right answer. It is for grading and training, never for solving."""
+
+    def grade(self, problem: Problem, answer: Answer) -> Grade:
+        """Judge an answer. By default it must be the same as the reference."""
+        return Grade(self.same_answer(problem, answer, self.reference(problem)))
+
+    def same_answer(self, problem: Problem, first: Answer, second: Answer) -> bool:
+        """Say whether two answers count as one, as in a vote."""
+        return first == second
+
+    def describe(self, problem: Problem) -> Mapping[str, Any]:
+        """Give the measures of difficulty that a record carries, as JSON values."""
+        return {}
+
+    def dump_answer(self, answer: Answer) -> Any:
+        """Turn an answer into the JSON value that a record holds."""
+        return answer
+
+    def load_answer(self, value: Any) -> Answer:
+        """Read a record's answer or a file's label; raise ``ValueError`` if it is neither."""
+        return value  # type: ignore[no-any-return]
+
+
+class Parser(Component, ABC, Generic[Problem]):
+    """Turns text into the problems of one task, and back."""
+
+    def __init__(self, task: Task[Problem, Any], options: Any = None) -> None:
+        super().__init__(options)
+        self.task = task
+
+    @abstractmethod
+    def parse(self, text: str) -> Problem:
+        """Read one problem, or raise ``ParseError``."""
+
+    @abstractmethod
+    def format(self, problem: Problem) -> str:
+        """Write a problem so that ``parse`` gives it back."""

@@ -1,0 +1,31 @@
+"""Small tools for putting users' text into messages."""
+
+import difflib
+from collections.abc import Iterable
+
+
+def printable(text: str) -> str:
+    """Write control and invisible characters as escapes, so that a terminal only displays them."""
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def shorten(text: str, width: int = 80) -> str:
+    """Cut the middle out of a text that is longer than ``width``."""
+    if len(text) <= width:
+        return text
+    tail = (width - 5) // 3
+    return f"{text[: width - 5 - tail]} ... {text[len(text) - tail :]}"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def suggest(name: str, valid: Iterable[str]) -> str:
+    """Say which valid names are nearest to a wrong one or, if none is near, list them all."""
+    choices = sorted(set(valid))
+    if nearest := difflib.get_close_matches(name.lower(), choices):
+        return f"did you mean {' or '.join(nearest)}?"
+    return f"choose from {', '.join(choices)}" if choices else "there are none"

@@ -1,0 +1,52 @@
+"""Trees of any depth, stored flat so that comparing, hashing and printing never recurse."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, slots=True)
+class Tree:
+    """An n-ary tree in post-order: each node follows its ``arity`` children, the root is last.
+
+    >>> tree = Tree(("2", "3", "+", "4", "*"), (0, 0, 2, 0, 2))
+    >>> tree.height
+    2
+    >>> tree.fold(lambda label, parts: f"({label.join(parts)})" if parts else label)
+    '((2+3)*4)'
+    """
+
+    labels: tuple[str, ...]
+    arities: tuple[int, ...]
+
+    def __post_init__(self) -> None:
+        if not len(self.labels) == len(self.arities) == sum(self.arities) + 1:
+            raise ValueError("the labels and arities do not describe one tree")
+
+    @classmethod
+    def node(cls, label: str, *children: "Tree") -> "Tree":
+        """Put a node over copies of its children; with no children, make a leaf."""
+        return cls(
+            (*(each for child in children for each in child.labels), label),
+            (*(each for child in children for each in child.arities), len(children)),
+        )
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    @property
+    def height(self) -> int:
+        """The number of operator levels; a leaf has height 0."""
+        return self.fold(lambda _, heights: max(heights) + 1 if heights else 0)
+
+    def fold(self, combine: Callable[[str, Sequence[T]], T]) -> T:
+        """Compute ``combine(label, results of the children)`` from the leaves up to the root."""
+        results: list[T] = []
+        for label, arity in zip(self.labels, self.arities, strict=True):
+            if arity:
+                results[-arity:] = (combine(label, results[-arity:]),)
+            else:
+                results.append(combine(label, ()))
+        return results[0]

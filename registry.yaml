@@ -1,0 +1,31 @@
+# What nsr is composed of. A file given with --registry is laid over this one.
+version: 1
+
+plugins:
+  boolean: nsr.plugins.boolean
+  neural: nsr.plugins.neural
+  strategies: nsr.plugins.strategies
+
+tasks:
+  boolean:
+    parser: boolean/infix
+    solver: boolean/stack
+    options:
+      neural/transformer:
+        checkpoint: plugins/boolean/transformer.safetensors
+
+pipelines:
+  boolean-recursive:
+    summary: The certified transformer under recursion, right at any depth
+    task: boolean
+    solver: transformer
+    strategies: [ast-recursive]
+
+  boolean-voted:
+    summary: The depth paper's pipeline, with 7 sampled votes on each subtree
+    task: boolean
+    solver: transformer
+    strategies: [ast-recursive, majority-vote]
+    options:
+      transformer:
+        temperature: 1.0
