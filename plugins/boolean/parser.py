@@ -1,0 +1,72 @@
+"""Boolean expressions as people type them."""
+
+import threading
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from lark import Lark, Token, UnexpectedToken
+from lark.lexer import Lexer
+
+from nsr import ParseError, Parser
+from nsr.plugins.boolean.formula import AND, FALSE, MAX_LENGTH, NOT, OR, TRUE, Formula
+from nsr.plugins.boolean.lexicon import tokenize
+from nsr.plugins.boolean.syntax_errors import explain
+
+
+class InfixParser(Parser[Formula]):
+    def parse(self, text: str) -> Formula:
+        return parse_formula(text)
+
+    def format(self, problem: Formula) -> str:
+        return str(problem)
+
+
+def parse_formula(text: str) -> Formula:
+    if len(text) > MAX_LENGTH:
+        message = f"the problem has {len(text):,} characters, and the limit is {MAX_LENGTH:,}"
+        raise ParseError(message, text, MAX_LENGTH)
+    tokens = tokenize(text)
+    unread = iter(tokens)
+    try:
+        postfix = _GRAMMAR.postfix(unread)
+    except UnexpectedToken as error:
+        index = len(tokens) - sum(1 for _ in unread) - (error.token.type != "$END")
+        raise explain(text, index, wants_operand="_TRUE" in error.expected) from None
+    return Formula.from_postfix(postfix, tuple(token.value for token in tokens if token.value))
+
+
+class _Tokens(Lexer):
+    """Hands lark the tokens that ``parse_formula`` has already found."""
+
+    def __init__(self, configuration: Any) -> None:
+        pass
+
+    def lex(self, tokens: Iterator[Token]) -> Iterator[Token]:  # type: ignore[override]
+        return tokens
+
+
+class _Grammar(threading.local):
+    """An LALR parser reduces in post-order, so its callbacks write the flat tree directly."""
+
+    def __init__(self) -> None:
+        self._labels: list[str] = []
+        self.true, self.false = self._writer(TRUE), self._writer(FALSE)
+        self.negation = self._writer(NOT)
+        self.conjunction, self.disjunction = self._writer(AND), self._writer(OR)
+        self._lark = Lark.open(
+            "grammar.lark", __file__, parser="lalr", lexer=_Tokens, transformer=self
+        )
+
+    def _writer(self, label: str) -> Callable[[object], None]:
+        write = self._labels.append
+        return lambda children: write(label)
+
+    def postfix(self, tokens: Iterator[Token]) -> tuple[str, ...]:
+        try:
+            self._lark.parse(tokens)
+            return tuple(self._labels)
+        finally:
+            self._labels.clear()
+
+
+_GRAMMAR = _Grammar()

@@ -1,0 +1,77 @@
+"""Random formulas of an exact depth, written in postfix."""
+
+from random import Random
+
+from nsr.plugins.boolean.evaluation import evaluate
+from nsr.plugins.boolean.formula import AND, FALSE, MAX_LENGTH, NOT, OR, TRUE
+
+_NEGATION_RATE = 0.25
+
+# The paper gives only median lengths. They grow by the golden ratio, as they do when one child
+# is a level shallower than the other. Sometimes making the two equal, or two levels apart, keeps
+# that growth and lets every shape of depth 3 occur.
+_EQUAL_RATE, _FAR_RATE = 0.05, 0.11
+
+_SIDE_DEPTH = 2
+
+# A leaf and an operator take at most "~false" and "~( & )".
+_NODE_LENGTH = 6
+
+
+def sample_paper(rng: Random, depth: int, negation: bool) -> list[str]:
+    """Draw from the depth paper's distribution."""
+    while True:
+        postfix = _bushy(rng, depth, negation)
+        # At the deepest allowed depth, a rare outlier would be too long to read back.
+        if _NODE_LENGTH * len(postfix) <= MAX_LENGTH or _length(postfix) <= MAX_LENGTH:
+            return postfix
+
+
+def sample_deepest_leaf(rng: Random, depth: int, negation: bool) -> list[str]:
+    """Draw a formula whose value flips with its deepest leaf, which is a fair coin.
+
+    That leaf ends a spine of operators. Each has a small side formula with the one value that
+    lets the spine through: true under ``&``, false under ``|``.
+    """
+    before: list[list[str]] = []
+    after: list[str] = [rng.choice((TRUE, FALSE))]
+    for level in range(depth):
+        side = _bushy(rng, rng.randint(0, max(0, min(_SIDE_DEPTH, level - 1))), negation)
+        operator = AND if evaluate(side) else OR
+        if rng.random() < 0.5:
+            before.append(side)
+        else:
+            after += side
+        after.append(operator)
+        if negation and rng.random() < _NEGATION_RATE:
+            after.append(NOT)
+    return [label for side in reversed(before) for label in side] + after
+
+
+SAMPLERS = {"paper": sample_paper, "deepest-leaf": sample_deepest_leaf}
+MAX_DEPTHS = {
+    "paper": 26,
+    "deepest-leaf": MAX_LENGTH // (_NODE_LENGTH * 2 ** (_SIDE_DEPTH + 1)) - 1,
+}
+
+
+def _bushy(rng: Random, depth: int, negation: bool) -> list[str]:
+    random = rng.random
+    backwards = []
+    depths = [depth]
+    while depths:
+        depth = depths.pop()
+        if negation and random() < _NEGATION_RATE:
+            backwards.append(NOT)
+        if depth == 0:
+            backwards.append(TRUE if random() < 0.5 else FALSE)
+            continue
+        backwards.append(AND if random() < 0.5 else OR)
+        draw = random()
+        other = max(0, depth - (1 if draw < _EQUAL_RATE else 3 if draw > 1 - _FAR_RATE else 2))
+        depths += (depth - 1, other) if random() < 0.5 else (other, depth - 1)
+    return backwards[::-1]
+
+
+def _length(postfix: list[str]) -> int:
+    return sum(len("( & )") if label in (AND, OR) else len(label) for label in postfix)
