@@ -1,0 +1,19 @@
+"""Test-time strategies. They work with any task and any solver."""
+
+import nsr
+
+
+@nsr.hookimpl
+def nsr_strategies() -> list[nsr.Entry]:
+    return [
+        nsr.Entry(
+            "ast-recursive",
+            "Solve a tree from the leaves up, in subtrees the solver can be trusted with",
+            f"{__name__}.ast_recursive:AstRecursive",
+        ),
+        nsr.Entry(
+            "majority-vote",
+            "Ask several times and keep the commonest answer",
+            f"{__name__}.majority_vote:MajorityVote",
+        ),
+    ]
