@@ -1,0 +1,1 @@
+"""The ``nsr`` command: one module per subcommand."""

@@ -1,0 +1,115 @@
+"""Options that several commands share."""
+
+import logging
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+import nsr
+from nsr.core.inputs import FORMATS
+
+DEBUG = "nsr.debug"
+_REGISTRIES = "nsr.registries"
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+def _all_of(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+def _add_registries(ctx: click.Context, _: click.Parameter, paths: tuple[str, ...]) -> None:
+    ctx.meta.setdefault(_REGISTRIES, []).extend(paths)
+
+
+def _set_debug(ctx: click.Context, _: click.Parameter, debug: bool) -> None:
+    if debug:
+        ctx.meta[DEBUG] = True
+
+
+def _parse_options(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
+    options = {}
+    for pair in pairs:
+        name, equals, value = pair.partition("=")
+        if not equals:
+            raise click.BadParameter(f"{pair!r} is not COMPONENT.KEY=VALUE")
+        options[name.strip()] = value.strip()
+    return options
+
+
+def load_registry() -> nsr.Registry:
+    meta = click.get_current_context().meta
+    if meta.get(DEBUG):
+        logging.getLogger("nsr").setLevel(logging.DEBUG)
+    return nsr.Registry(*meta[_REGISTRIES])
+
+
+# Taken both before and after the command's name.
+common_options = _all_of(
+    click.option(
+        "--registry",
+        multiple=True,
+        metavar="FILE",
+        expose_value=False,
+        callback=_add_registries,
+        help="A registry file to lay over the built-in one.",
+    ),
+    click.option(
+        "--debug", is_flag=True, expose_value=False, callback=_set_debug, help="Show tracebacks."
+    ),
+)
+
+_parser = click.option("--parser", metavar="NAME", help="Default: the task's own.")
+_options = click.option(
+    "-o",
+    "--option",
+    "options",
+    multiple=True,
+    metavar="COMPONENT.KEY=VALUE",
+    callback=_parse_options,
+    help="Set an option; `nsr show NAME` lists them.",
+)
+
+task_options = _all_of(
+    click.option("--task", required=True, metavar="NAME", help="The kind of problem."),
+    _parser,
+    _options,
+)
+
+# The names are those of the arguments of nsr.compose.
+pipeline_options = _all_of(
+    click.option("--task", metavar="NAME", help="The kind of problem."),
+    _parser,
+    click.option("--solver", metavar="NAME", help="Default: the task's own."),
+    click.option(
+        "--strategy",
+        "strategies",
+        multiple=True,
+        metavar="NAME",
+        help="Wrap the solver. Of several, the first is outermost.",
+    ),
+    _options,
+    click.option("--pipeline", metavar="NAME", help="A named pipeline, in place of its parts."),
+)
+
+input_options = _all_of(
+    click.option(
+        "--input", "files", multiple=True, metavar="FILE", help="Problems; - is standard input."
+    ),
+    click.option(
+        "--format",
+        "file_format",
+        type=click.Choice(list(FORMATS), case_sensitive=False),
+        help="Default: by the file's suffix.",
+    ),
+    click.option("--column", metavar="NAME|NUMBER", help="The column or key with the problem."),
+)
+
+seed_option = click.option("--seed", default=0, show_default=True, help="Fixes all randomness.")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")

@@ -1,0 +1,28 @@
+"""``nsr generate``."""
+
+from typing import Any
+
+import click
+
+import nsr
+from nsr.cli import arguments
+from nsr.cli.terminal import emit, emit_json
+
+
+@click.command("generate")
+@arguments.task_options
+@click.option("-n", type=click.IntRange(min=1), default=10, show_default=True, help="How many.")
+@arguments.seed_option
+@arguments.json_option
+@arguments.common_options
+def command(as_json: bool, **request: Any) -> None:
+    """Print random problems, one a line.
+
+    With --json, each comes with its answer and its measures of difficulty. `nsr solve` reads both
+    forms.
+    """
+    for item in nsr.generate(**request, registry=arguments.load_registry()):
+        if as_json:
+            emit_json({"id": item.id, "input": item.text, "answer": item.label, **item.measures})
+        else:
+            emit(item.text)

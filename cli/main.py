@@ -1,0 +1,51 @@
+"""The entry point: the command group, and how a command ends when something goes wrong."""
+
+import logging
+import sys
+import traceback
+from typing import Any
+
+import click
+
+from nsr import NsrError
+from nsr.cli import certify, generate, listing, show, solve, train
+from nsr.cli.arguments import DEBUG, common_options
+from nsr.cli.terminal import LogHandler, has_started, say
+from nsr.core.errors import explain
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        logger, handler = logging.getLogger("nsr"), LogHandler()
+        logger.addHandler(handler)
+        logger.setLevel(logging.INFO)
+        try:
+            return super().invoke(ctx)
+        except (click.ClickException, click.exceptions.Exit, BrokenPipeError):
+            raise
+        except KeyboardInterrupt:
+            say("stopped", "yellow")
+            sys.exit(1)
+        except Exception as error:
+            if ctx.meta.get(DEBUG):
+                traceback.print_exc()
+            expected = isinstance(error, NsrError | OSError) or ctx.meta.get(DEBUG)
+            say(f"error: {explain(error)}{'' if expected else ' (--debug shows where)'}", "red")
+            sys.exit(1 if has_started() else 2)
+        finally:
+            logger.removeHandler(handler)
+            logger.setLevel(logging.NOTSET)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="nsr-workbench", prog_name="nsr")
+@common_options
+def main() -> None:
+    """Measure how solvers fail on deeper problems, and mend that with symbolic structure.
+
+    Start with `nsr list` to see the parts, then compose them with `nsr solve`.
+    """
+
+
+for module in (listing, show, solve, generate, train, certify):
+    main.add_command(module.command)

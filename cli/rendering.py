@@ -1,0 +1,47 @@
+"""Records, traces and summaries as lines of text."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import nsr
+from nsr.cli.terminal import percent
+from nsr.core.text import counted
+
+_STEPS_SHOWN = 12
+_TRACE_WIDTH = 160
+
+
+def value_text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def answer_text(record: nsr.Record) -> str:
+    """Give the answer or, in its place, the status, so that lines stay in step with the input."""
+    return f"({record.status})" if record.answer is None else value_text(record.answer)
+
+
+def fault_text(record: nsr.Record) -> str:
+    """Say where and why a record is not correct."""
+    cause = record.reason or f"answered {answer_text(record)}, not {value_text(record.expected)}"
+    return f"{record.source or f'problem {record.id}'}: {record.status}: {cause}"
+
+
+def trace_lines(steps: Sequence[nsr.Step], indent: str = "") -> Iterator[str]:
+    hidden = len(steps) - _STEPS_SHOWN
+    if hidden > 1:
+        gap = nsr.Step(f"... {hidden:,} more (--json has them all)")
+        steps = [*steps[: _STEPS_SHOWN - 2], gap, *steps[-2:]]
+    for step in steps:
+        yield indent + nsr.shorten(step.text, _TRACE_WIDTH)
+        yield from trace_lines(step.steps, indent + "  ")
+
+
+def summary_text(summary: nsr.Summary, calls: int, seconds: float) -> str:
+    score = f"{summary.correct:,} of {summary.total:,} correct"
+    if summary.total > 1:
+        guess = percent(summary.best_constant)
+        score += f" ({percent(summary.accuracy)}; best constant guess {guess})"
+    others = [f"{n:,} {status}" for status, n in summary.statuses.items() if status != "correct"]
+    marks = [f"{n:,} marked {mark}" for mark, n in sorted(summary.marks.items())]
+    return ", ".join([score, *others, *marks, counted(calls, "solver call"), f"{seconds:.1f} s"])

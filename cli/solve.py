@@ -1,0 +1,92 @@
+"""``nsr solve``."""
+
+import itertools
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import click
+
+import nsr
+from nsr.cli import arguments, rendering
+from nsr.cli.terminal import emit, emit_json, say
+from nsr.core.text import counted
+
+_DEFAULT_COUNT = 10
+_PROBLEM_WIDTH = 70
+
+
+@click.command("solve")
+@click.argument("texts", nargs=-1, metavar="[TEXT]...")
+@arguments.pipeline_options
+@arguments.input_options
+@click.option(
+    "-n",
+    "count",
+    type=click.IntRange(min=1),
+    help=f"How many problems to generate (default {_DEFAULT_COUNT}), or the most to read.",
+)
+@arguments.seed_option
+@click.option("--trace", is_flag=True, help="Show how each answer was reached.")
+@arguments.json_option
+@arguments.common_options
+def command(
+    texts: tuple[str, ...],
+    files: tuple[str, ...],
+    file_format: str | None,
+    column: str | None,
+    count: int | None,
+    seed: int,
+    trace: bool,
+    as_json: bool,
+    **parts: Any,
+) -> None:
+    """Solve problems and grade the answers.
+
+    Problems come from TEXT, from --input, or from standard input for -. Given none, it generates
+    some. The exit status is 0 only if every answer is correct.
+    """
+    pipeline = nsr.compose(**parts, registry=arguments.load_registry())
+    generated = not texts and not files
+    items: Iterable[nsr.Item | str]
+    if generated:
+        count = count or _DEFAULT_COUNT
+        say(f"no input given: generating {counted(count, 'problem')} with seed {seed}")
+        items = pipeline.generate(count, seed=seed)
+    else:
+        items = itertools.islice(_given(texts, files, file_format, column), count)
+
+    started = time.perf_counter()
+    summary = nsr.Summary()
+    for record in pipeline.stream(items, seed=seed, trace=trace):
+        summary.add(record)
+        _print(record, as_json=as_json, with_problem=generated)
+    if not summary.total:
+        raise nsr.NsrError("the input holds no problems")
+    say(rendering.summary_text(summary, pipeline.calls, time.perf_counter() - started))
+    sys.exit(0 if summary.correct == summary.total else 1)
+
+
+def _given(
+    texts: tuple[str, ...], files: tuple[str, ...], file_format: str | None, column: str | None
+) -> Iterator[nsr.Item | str]:
+    for text in texts:
+        if text == "-":
+            yield from nsr.read_items(text, format=file_format, column=column)
+        else:
+            yield text
+    for file in files:
+        yield from nsr.read_items(file, format=file_format, column=column)
+
+
+def _print(record: nsr.Record, *, as_json: bool, with_problem: bool) -> None:
+    if as_json:
+        emit_json(record.to_dict())
+    else:
+        for line in rendering.trace_lines(record.trace):
+            emit(line)
+        problem = [nsr.shorten(record.input, _PROBLEM_WIDTH)] if with_problem else []
+        emit(rendering.answer_text(record), *problem)
+    if record.status != "correct":
+        say(rendering.fault_text(record), "red")
