@@ -71,6 +71,9 @@ def read_items(
 def _format_of(name: str, head: list[str], column: str | None) -> str:
     lines = [line for line in head if line.strip()]
     by_suffix = _SUFFIXES.get(Path(name).suffix.lower())
-    if by_suffix == "json" or (not by_suffix and _JSON_START.match("".join(lines[:2]))):
+    looks_like_json = _JSON_START.match("".join(lines[:2]))
+    if by_suffix == "json" or (looks_like_json and not by_suffix):
         return "jsonl" if lines and is_json_row(lines[0], column) else "json"
+    if by_suffix == "jsonl" and looks_like_json and looks_like_json[1] != "{":
+        return "json"
     return by_suffix or "text"
