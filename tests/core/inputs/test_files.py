@@ -1,0 +1,124 @@
+import json
+
+import pytest
+
+import nsr
+
+A, B = "true | false", "not (1 && 0)"
+ROWS = [{"input": A, "target": "True"}, {"input": B, "target": "True"}]
+
+SAME_PROBLEMS = {
+    "plain.txt": f"{A}\n{B}",
+    "comments.txt": f"# two problems\n\n{A}\n   \n  # another\n{B}\n",
+    "no-suffix": f"{A}\n{B}\n",
+    "rows.jsonl": "\n\n".join(map(json.dumps, ROWS)),
+    "strings.jsonl": f'"{A}"\n"{B}"\n',
+    "rows-in-disguise.json": "\n".join(map(json.dumps, ROWS)),
+    "rows-with-no-suffix": "\n".join(map(json.dumps, ROWS)),
+    "upper.JSONL": f'{{"Input": "{A}"}}\n{{"EXPRESSION": "{B}"}}',
+    "list.json": json.dumps(ROWS, indent=2),
+    "list-in-disguise.jsonl": json.dumps(ROWS, indent=2),
+    "strings.json": json.dumps([A, B]),
+    "list-with-no-suffix": json.dumps(ROWS, indent=2),
+    "bbh.json": json.dumps({"canary": "x", "text": "about", "tags": ["a"], "examples": ROWS}),
+    "comma.csv": f"id,input,target\na,{A},True\nb,{B},True\n",
+    "semicolon.csv": f"Target;Expression\nTRUE;{A}\nTRUE;{B}\n",
+    "tabs-in.csv": f"input\ttarget\n{A}\ttrue\n{B}\ttrue\n",
+    "pipe.csv": f'input|target\n"{A}"|true\n{B}|true\n',
+    "tab.tsv": f"n\t INPUT \n1\t{A}\n2\t{B}\n",
+    "quoted.csv": f'"id", "input"\n"1", "{A}"\n"2", "{B}"\n',
+    "excel.csv": f"sep=;\ninput;note;;\n{A};a, b;;\n;;;\n{B};;;\n",
+    "title.csv": f"Expressions,,\nfor week 3,,\n,,\nid,input,\n1,{A},\n2,{B},\n",
+    "index.csv": f",input\n0,{A}\n1,{B}\n",
+    "unnamed-column.csv": f"input,\n{A},note\n{B},\n",
+    "one-column.csv": f"input\n{A}\n{B}\n",
+    "no-header.csv": f"{A}\n{B}\n",
+    "no-header-padded.csv": f"{A};;\n{B};;\n",
+}
+
+
+@pytest.mark.parametrize("name", SAME_PROBLEMS)
+@pytest.mark.parametrize(("bom", "newline"), [("", "\n"), ("\ufeff", "\r\n"), ("", "\r")])
+def test_every_form_gives_the_same_problems(write, name, bom, newline):
+    items = list(nsr.read_items(write(name, bom + SAME_PROBLEMS[name].replace("\n", newline))))
+    assert [(item.text, item.error) for item in items] == [(A, None), (B, None)]
+
+
+def test_ids_labels_and_lines_are_kept(write):
+    path = write("t.csv", f'ID,Label,Input\nq1,True,"true\n| false"\nq2,,{B}\n')
+    got = [(item.id, item.label, item.source) for item in nsr.read_items(path)]
+    assert got == [("q1", "True", f"{path}:2"), ("q2", None, f"{path}:4")]
+
+
+def test_a_skipped_title_is_mentioned(write, caplog):
+    list(nsr.read_items(write("t.csv", f"Week 3\ninput\n{A}\n")))
+    assert "t.csv:1: skipped, being above the header: Week 3" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "line", "cause"),
+    [
+        ("t.txt", b"1\n\n\xac0\n0\n", "3", "not UTF-8"),
+        ("t.txt", "1\n\n  1 & & 0\n0\n", "3", "column 7: expected an operand"),
+        ("t.jsonl", '"1"\n{"input": "1"\n"0"\n', "2", "not JSON"),
+        ("t.jsonl", '"1"\n{"other": "1"}\n"0"\n', "2", "no 'input' among 'other'"),
+        ("t.jsonl", '"1"\n{"input": "1", "input": "0"}\n"0"\n', "2", "could each hold"),
+        ("t.jsonl", '"1"\n{"input": null}\n"0"\n', "2", "empty"),
+        ("t.jsonl", '"1"\n["1"]\n"0"\n', "2", "must be text"),
+        pytest.param("t.jsonl", '"1"\n' + "[" * 10**5 + '\n"0"', "2", "too large", id="deep"),
+        ("t.json", '{"examples": [\n"1",\n\n{"input": {}},\n"0"]}', "4 (item 2)", "must be text"),
+        ("t.csv", "input,n\n1,a\n1,b,c\n0,d\n", "3", "3 cells in a table of 2 columns"),
+        ("t.csv", "input,n\n1,a\n,b\n0,d\n", "3", "empty"),
+        ("t.csv", 'input,n\n1,a\n"1,b\n0,d\n', "3", "quotation mark"),
+        ("t.csv", "1\n1,0\n0\n", "2", "2 cells in a table of 1 column"),
+    ],
+)
+def test_a_bad_row_is_reported_and_the_others_are_solved(write, name, content, line, cause):
+    path = write(name, content)
+    first, bad, last = nsr.compose("boolean").solve(nsr.read_items(path))
+    assert (first.answer, bad.status, last.answer) == ("true", "invalid", "false")
+    assert bad.source == f"{path}:{line}"
+    assert cause in bad.reason
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("t.csv", "1,0\n0,1\n", "--column NUMBER"),
+        ("t.csv", "a,b\n0,1\n", "none is called 'input'"),
+        ("t.csv", "problem,expression\n1,0\n", "t.csv:1: 'problem' and 'expression' could each"),
+        ("t.csv", "input\n1\n".encode("utf-16"), "not UTF-8"),
+        ("t.xlsx", b"PK\x03\x04\x14\x00\x00\x00", "save it as UTF-8 text or CSV"),
+        ("t.json", '[\n"1",\n"0" "1"]', "t.json:3: column 5: not JSON"),
+        ("t.json", '{"rules": []}', "under 'examples'"),
+        ("t.json", "3", "must be a list"),
+    ],
+)
+def test_an_unreadable_or_ambiguous_file_is_refused(write, name, content, message):
+    with pytest.raises(nsr.NsrError, match=message):
+        list(nsr.read_items(write(name, content)))
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "choice"),
+    [
+        ("t.csv", "problem,expression\n1,0\n", {"column": "Expression"}),
+        ("t.tsv", "1\t0\n", {"column": "2"}),
+        ("t.jsonl", '{"input": "1", "mine": false}', {"column": "mine"}),
+        ("t.dat", "n,input\n1,0\n", {"format": "csv"}),
+    ],
+)
+def test_the_user_can_settle_an_ambiguity(write, name, content, choice):
+    (record,) = nsr.compose("boolean").solve(nsr.read_items(write(name, content), **choice))
+    assert record.answer == "false"
+
+
+def test_a_long_cell_is_read_whole(write):
+    text = "true & " * 50_000 + "true"
+    assert [item.text for item in nsr.read_items(write("t.csv", f"input\n{text}\n"))] == [text]
+
+
+def test_a_missing_file_or_a_folder_is_named(tmp_path):
+    for path in (tmp_path / "absent.txt", tmp_path):
+        with pytest.raises(nsr.NsrError, match=f"cannot read {path}"):
+            list(nsr.read_items(path))

@@ -1,0 +1,51 @@
+"""The examples in the README and the docs give what they show."""
+
+import doctest
+import re
+import shlex
+
+import pytest
+
+from support import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.S)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "pycon")], ids=str)
+def test_python_sessions(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert doctest.testfile(str(page), module_relative=False, encoding="utf-8").failed == 0
+
+
+@pytest.mark.parametrize(
+    "example",
+    [
+        example
+        for page in PAGES
+        for block in blocks(page, "console")
+        for example in re.split(r"^\$ nsr ", block, flags=re.M)[1:]
+    ],
+    ids=lambda example: example[:70],
+)
+def test_shell_sessions(cli, example, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    command, _, shown = example.partition("\n")
+    assert cli(*shlex.split(command)).stdout.strip() == shown.strip()
+
+
+def test_the_plugin_tutorial(cli, write):
+    write("coin.py", blocks(ROOT / "docs/plugins.md", "python")[0])
+    registry = write("mine.yaml", "plugins: {mine: coin.py}")
+    pipeline = ["--task", "boolean", "--solver", "coin", "--strategy", "majority-vote"]
+    result = cli("solve", "--registry", registry, *pipeline, "-o", "coin.bias=1", "0")
+    assert (result.stdout, result.exit_code) == ("true\n", 1)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=str)
+def test_links_lead_somewhere(page):
+    links = re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [link for link in links if not (page.parent / link).exists()] == []
