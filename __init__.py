@@ -8,13 +8,14 @@
 The names in ``__all__`` are the public API. ``nsr.core`` and ``nsr.cli`` are internal.
 """
 
-from nsr.core.abilities import Decomposable, Enumerable, Tokenizable
+from nsr.core.abilities import Decomposable, Enumerable, Splittable, Tokenizable
 from nsr.core.attempts import Attempt, Failure, Request, Step, Turn, Usage
 from nsr.core.certificate import Certificate, certify
-from nsr.core.composition import compose, generate, train
-from nsr.core.errors import NsrError, ParseError
+from nsr.core.composition import compose, generate, inspect, train
+from nsr.core.errors import LimitError, NsrError, ParseError
 from nsr.core.hooks import Entry, hookimpl
 from nsr.core.inputs import Item, read_items
+from nsr.core.knowledge import Grounded, Inspection
 from nsr.core.options import Options
 from nsr.core.pipeline import Pipeline
 from nsr.core.records import Record, Summary
@@ -22,7 +23,7 @@ from nsr.core.registry import Registry
 from nsr.core.seeds import derive_seed
 from nsr.core.solver import Refusal, Solver, Strategy
 from nsr.core.task import Grade, Parser, Task
-from nsr.core.text import shorten
+from nsr.core.text import counted, shorten
 from nsr.core.training import Trainable, TrainingJob
 from nsr.core.trees import Tree
 
@@ -34,7 +35,10 @@ __all__ = [
     "Enumerable",
     "Failure",
     "Grade",
+    "Grounded",
+    "Inspection",
     "Item",
+    "LimitError",
     "NsrError",
     "Options",
     "ParseError",
@@ -45,6 +49,7 @@ __all__ = [
     "Registry",
     "Request",
     "Solver",
+    "Splittable",
     "Step",
     "Strategy",
     "Summary",
@@ -57,9 +62,11 @@ __all__ = [
     "Usage",
     "certify",
     "compose",
+    "counted",
     "derive_seed",
     "generate",
     "hookimpl",
+    "inspect",
     "read_items",
     "shorten",
     "train",

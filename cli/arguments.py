@@ -75,11 +75,13 @@ _options = click.option(
     callback=_parse_options,
     help="Set an option; `nsr show NAME` lists them.",
 )
+_kb = click.option("--kb", metavar="FILE", help="A knowledge base that all the problems share.")
 
 task_options = _all_of(
     click.option("--task", required=True, metavar="NAME", help="The kind of problem."),
     _parser,
     _options,
+    _kb,
 )
 
 # The names are those of the arguments of nsr.compose.
@@ -96,6 +98,7 @@ pipeline_options = _all_of(
     ),
     _options,
     click.option("--pipeline", metavar="NAME", help="A named pipeline, in place of its parts."),
+    _kb,
 )
 
 input_options = _all_of(

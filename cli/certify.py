@@ -41,6 +41,8 @@ def _print(certificate: nsr.Certificate) -> None:
     if (more := certificate.errors - len(certificate.examples)) > 0:
         emit(f"  and {more:,} more")
     emit(f"smallest margin: {'not reported' if margin is None else f'{margin:.2f}'}")
+    if certificate.marks:
+        emit(f"marked: {', '.join(certificate.marks)}")
     if certificate.holds:
         emit("certified: right on this whole domain")
     else:

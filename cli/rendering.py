@@ -8,8 +8,8 @@ import nsr
 from nsr.cli.terminal import percent
 from nsr.core.text import counted
 
-_STEPS_SHOWN = 12
-_TRACE_WIDTH = 160
+_STEPS_SHOWN = 40
+_LINE_WIDTH = 200
 
 
 def value_text(value: Any) -> str:
@@ -27,14 +27,15 @@ def fault_text(record: nsr.Record) -> str:
     return f"{record.source or f'problem {record.id}'}: {record.status}: {cause}"
 
 
-def trace_lines(steps: Sequence[nsr.Step], indent: str = "") -> Iterator[str]:
+def outline(steps: Sequence[nsr.Step], indent: str = "") -> Iterator[str]:
+    """Indent steps under their parents, abridging long lines and long lists."""
     hidden = len(steps) - _STEPS_SHOWN
     if hidden > 1:
         gap = nsr.Step(f"... {hidden:,} more (--json has them all)")
         steps = [*steps[: _STEPS_SHOWN - 2], gap, *steps[-2:]]
     for step in steps:
-        yield indent + nsr.shorten(step.text, _TRACE_WIDTH)
-        yield from trace_lines(step.steps, indent + "  ")
+        yield indent + nsr.shorten(step.text, _LINE_WIDTH)
+        yield from outline(step.steps, indent + "  ")
 
 
 def summary_text(summary: nsr.Summary, calls: int, seconds: float) -> str:
@@ -44,4 +45,6 @@ def summary_text(summary: nsr.Summary, calls: int, seconds: float) -> str:
         score += f" ({percent(summary.accuracy)}; best constant guess {guess})"
     others = [f"{n:,} {status}" for status, n in summary.statuses.items() if status != "correct"]
     marks = [f"{n:,} marked {mark}" for mark, n in sorted(summary.marks.items())]
-    return ", ".join([score, *others, *marks, counted(calls, "solver call"), f"{seconds:.1f} s"])
+    counts = [f"{n:,} {event}" for event, n in sorted(summary.counts.items())]
+    cost = [counted(calls, "solver call"), f"{seconds:.1f} s"]
+    return ", ".join([score, *others, *marks, *counts, *cost])

@@ -61,7 +61,7 @@ def command(
     summary = nsr.Summary()
     for record in pipeline.stream(items, seed=seed, trace=trace):
         summary.add(record)
-        _print(record, as_json=as_json, with_problem=generated)
+        _print(pipeline.task, record, as_json=as_json, with_problem=generated)
     if not summary.total:
         raise nsr.NsrError("the input holds no problems")
     say(rendering.summary_text(summary, pipeline.calls, time.perf_counter() - started))
@@ -80,13 +80,18 @@ def _given(
         yield from nsr.read_items(file, format=file_format, column=column)
 
 
-def _print(record: nsr.Record, *, as_json: bool, with_problem: bool) -> None:
+def _print(
+    task: nsr.Task[Any, Any], record: nsr.Record, *, as_json: bool, with_problem: bool
+) -> None:
     if as_json:
         emit_json(record.to_dict())
     else:
-        for line in rendering.trace_lines(record.trace):
+        for line in rendering.outline(record.trace):
             emit(line)
-        problem = [nsr.shorten(record.input, _PROBLEM_WIDTH)] if with_problem else []
-        emit(rendering.answer_text(record), *problem)
+        worded = None if record.answer is None else task.present(record)
+        answer = worded or nsr.Step(rendering.answer_text(record))
+        emit(answer.text, *([nsr.shorten(record.input, _PROBLEM_WIDTH)] if with_problem else []))
+        for line in rendering.outline(answer.steps, "  "):
+            emit(line)
     if record.status != "correct":
         say(rendering.fault_text(record), "red")

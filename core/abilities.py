@@ -21,6 +21,20 @@ class Decomposable(Protocol):
 
 
 @runtime_checkable
+class Splittable(Protocol):
+    """A problem can be split into simpler cases, whose answers together give its own."""
+
+    def conditions(self, problem: Any) -> Sequence[Any]:
+        """List what sets each case apart, or nothing. Raise ``LimitError`` for too many cases."""
+
+    def case(self, problem: Any, condition: Any) -> Any:
+        """Make the problem that remains under a condition, without solving any of it."""
+
+    def combine(self, conditions: Sequence[Any], answers: Sequence[Any]) -> Any:
+        """Write the whole answer from the cases' answers alone, without seeing the problem."""
+
+
+@runtime_checkable
 class Enumerable(Protocol):
     """The problems up to a height are finite and can be listed."""
 

@@ -1,5 +1,6 @@
 """What goes into a solver and what comes out."""
 
+from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from random import Random
@@ -43,7 +44,8 @@ class Request:
 class Failure:
     """Why there is no answer. ``code`` is for programs, ``message`` for people."""
 
-    status: Literal["unparsed", "truncated", "refused", "unsupported", "error"]
+    status: Literal["unparsed", "truncated", "refused", "unsupported", "error", "wrong"]
+    """``wrong`` is for a strategy that has checked an answer and withholds it."""
     code: str
     message: str
 
@@ -83,13 +85,20 @@ class Attempt:
     details: Mapping[str, Any] = field(default_factory=dict)
     """Further fields for the record, as JSON values."""
     trace: tuple[Step, ...] = ()
+    counts: Mapping[str, int] = field(default_factory=dict)
+    """Events that add up over the parts of a problem and over a run, such as ``redrawn``."""
 
     def __post_init__(self) -> None:
         if (self.answer is None) == (self.failure is None):
             raise ValueError("an attempt needs either an answer or a failure")
 
     def built_on(self, parts: Collection["Attempt"]) -> "Attempt":
-        """Give a strategy's attempt the usage, solvers, marks and least margin of its parts."""
+        """Give a strategy's attempt the usage, solvers, marks, counts and margin of its parts."""
+        counts: Counter[str] = Counter()
+        for part in parts:
+            if part.counts:
+                counts.update(part.counts)
+        solvers = {part.solver for part in parts}
         return replace(
             self,
             margin=min((part.margin for part in parts if part.margin is not None), default=None),
@@ -98,6 +107,7 @@ class Attempt:
                 sum(part.usage.input_tokens for part in parts),
                 sum(part.usage.output_tokens for part in parts),
             ),
-            solver="+".join(sorted({part.solver for part in parts if part.solver})),
+            solver="+".join(sorted({name for each in solvers for name in each.split("+")} - {""})),
+            counts=counts,
             marks=self.marks.union(*(part.marks for part in parts)),
         )

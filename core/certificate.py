@@ -27,6 +27,8 @@ class Certificate:
     smallest_margin: float | None
     """Negative if an answer was wrong; None if the solver reports no margins."""
     deterministic: bool
+    marks: tuple[str, ...] = ()
+    """Every caveat that a record had, such as ``oracle-assisted``."""
 
     @property
     def holds(self) -> bool:
@@ -57,10 +59,12 @@ def certify(
     items = (item_of(pipeline.parser, each, n) for n, each in enumerate(task.domain(height), 1))
     problems = errors = 0
     examples: list[Record] = []
+    marks: set[str] = set()
     smallest = None
     for problems, record in enumerate(pipeline.stream(items), 1):
         correct = record.status == "correct"
         errors += not correct
+        marks.update(record.marks)
         if not correct and len(examples) < _EXAMPLES_KEPT:
             examples.append(record)
         if record.margin is not None:
@@ -76,4 +80,5 @@ def certify(
         examples=tuple(examples),
         smallest_margin=smallest,
         deterministic=pipeline.solver.deterministic,
+        marks=tuple(sorted(marks)),
     )

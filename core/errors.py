@@ -11,6 +11,18 @@ class NsrError(Exception):
     """Something the user must mend. It stops a run, and its message is all that is shown."""
 
 
+class LimitError(Exception):
+    """One problem is past a limit of size or time. It costs that problem, not the run."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(code, message)
+        self.code = code
+        self.message = message
+
+    def __str__(self) -> str:
+        return self.message
+
+
 class ParseError(NsrError):
     """A text that is not a problem. ``offset`` indexes ``text``; lines and columns count from 1."""
 
@@ -35,4 +47,6 @@ class ParseError(NsrError):
 
 def explain(error: BaseException) -> str:
     """Describe an exception without its traceback."""
-    return str(error) if isinstance(error, NsrError) else f"{type(error).__name__}: {error}"
+    if isinstance(error, NsrError | LimitError):
+        return str(error)
+    return f"{type(error).__name__}: {error}"

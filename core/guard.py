@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from nsr.core.attempts import Attempt, Failure, Request
-from nsr.core.errors import NsrError, explain
+from nsr.core.errors import LimitError, NsrError, explain
 from nsr.core.solver import Refusal, Solver, Strategy
 
 log = logging.getLogger(__name__)
@@ -54,6 +54,8 @@ class Guard(Strategy):
         return self._ask(requests[:half]) + self._ask(requests[half:])
 
     def _crashed(self, error: Exception) -> Attempt:
+        if isinstance(error, LimitError):
+            return Attempt(failure=Failure("unsupported", error.code, error.message))
         log.debug("%s raised", self.name, exc_info=error)
         return Attempt(
             failure=Failure("error", "exception", f"{self.name} raised {explain(error)}")

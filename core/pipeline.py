@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from nsr.core.attempts import Attempt, Request
-from nsr.core.errors import explain
+from nsr.core.errors import LimitError, explain
 from nsr.core.guard import Guard
 from nsr.core.inputs import Item
-from nsr.core.problems import as_items, generate_items, parse_item
+from nsr.core.problems import as_items, generate_items, parse_item, reference_value
 from nsr.core.records import Record
 from nsr.core.solver import Solver
 from nsr.core.task import Parser
@@ -82,6 +82,10 @@ class Pipeline:
     def _grade(self, item: Item, attempt: Attempt) -> Record:
         try:
             verdict = self._verdict(item, attempt)
+        except LimitError as error:
+            reason = f"the answer cannot be checked: {error}"
+            answer = self.task.dump_answer(attempt.answer)
+            verdict = {"status": "error", "answer": answer, "code": error.code, "reason": reason}
         except Exception as error:
             log.debug("grading raised", exc_info=error)
             verdict = {"status": "error", "code": "ungradable", "reason": explain(error)}
@@ -93,6 +97,7 @@ class Pipeline:
             input_tokens=attempt.usage.input_tokens,
             output_tokens=attempt.usage.output_tokens,
             marks=tuple(sorted(attempt.marks)),
+            counts=dict(sorted(attempt.counts.items())),
             reply=attempt.reply,
             margin=attempt.margin,
             trace=attempt.trace,
@@ -101,15 +106,17 @@ class Pipeline:
         )
 
     def _verdict(self, item: Item, attempt: Attempt) -> dict[str, Any]:
-        expected = self.task.dump_answer(self.task.reference(item.problem))
-        if item.label is not None and item.label != expected:
+        expected = reference_value(self.task, item.problem)
+        if None not in (item.label, expected) and item.label != expected:
             self._check_label(item, expected)
         if failure := attempt.failure:
             reason = {"code": failure.code, "reason": failure.message}
             return {"status": failure.status, "expected": expected, **reason}
         grade = self.task.grade(item.problem, attempt.answer)
         return {
-            "status": "correct" if grade.correct else "wrong",
+            "status": "invalid" if grade.ill_posed else "correct" if grade.correct else "wrong",
+            "code": "ill-posed" if grade.ill_posed else None,
+            "reason": grade.reason,
             "answer": self.task.dump_answer(attempt.answer),
             "expected": expected,
             "details": grade.details,
@@ -118,7 +125,10 @@ class Pipeline:
     def _check_label(self, item: Item, expected: Any) -> None:
         """The task grades, not the file. A disagreement may mean a misread, so it is reported."""
         try:
-            agrees = self.task.grade(item.problem, self.task.load_answer(item.label)).correct
+            answer = self.task.load_answer(item.label)
+            agrees = self.task.grade(item.problem, answer).correct or self.task.same_answer(
+                item.problem, answer, self.task.reference(item.problem)
+            )
         except ValueError:
             agrees = False
         if not agrees:

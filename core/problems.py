@@ -6,10 +6,10 @@ from dataclasses import replace
 from random import Random
 from typing import Any
 
-from nsr.core.errors import ParseError, explain
+from nsr.core.errors import LimitError, ParseError, explain
 from nsr.core.inputs import Item
 from nsr.core.seeds import derive_seed
-from nsr.core.task import Parser
+from nsr.core.task import Parser, Task
 
 log = logging.getLogger(__name__)
 
@@ -26,10 +26,18 @@ def item_of(parser: Parser[Any], problem: Any, number: int) -> Item:
     return Item(
         parser.format(problem),
         id=str(number),
-        label=task.dump_answer(task.reference(problem)),
+        label=reference_value(task, problem),
         problem=problem,
         measures=task.describe(problem),
     )
+
+
+def reference_value(task: Task[Any, Any], problem: Any) -> Any:
+    """Give the reference answer as a JSON value, or None if finding it is past a limit."""
+    try:
+        return task.dump_answer(task.reference(problem))
+    except LimitError:
+        return None
 
 
 def as_items(inputs: Iterable[Item | str]) -> Iterator[Item]:

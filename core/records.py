@@ -31,6 +31,7 @@ class Record:
     solver: str
     strategies: tuple[str, ...]
     marks: tuple[str, ...] = ()
+    counts: Mapping[str, int] = field(default_factory=dict)
     source: str | None = None
     code: str | None = None
     reason: str | None = None
@@ -55,6 +56,7 @@ class Summary:
     def __init__(self, records: Iterable[Record] = ()) -> None:
         self.statuses: Counter[str] = Counter()
         self.marks: Counter[str] = Counter()
+        self.counts: Counter[str] = Counter()
         self._expected: Counter[str] = Counter()
         for record in records:
             self.add(record)
@@ -62,6 +64,7 @@ class Summary:
     def add(self, record: Record) -> None:
         self.statuses[record.status] += 1
         self.marks.update(record.marks)
+        self.counts.update(record.counts)
         if record.expected is not None:
             self._expected[json.dumps(record.expected, sort_keys=True)] += 1
 

@@ -49,6 +49,9 @@ class Solver(Component, ABC):
 class Strategy(Solver):
     """A solver that works by asking another. It starts with the traits of the one it wraps."""
 
+    solver_options: ClassVar[tuple[str, ...]] = ()
+    """The options that name a further solver. nsr builds each and passes it by keyword."""
+
     def __init__(self, inner: Solver, options: Any = None) -> None:
         super().__init__(inner.task, options)
         self.inner = inner

@@ -1,12 +1,14 @@
 """Task and Parser: what a problem is, and how it is written."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from random import Random
 from typing import Any, Generic, TypeVar
 
+from nsr.core.attempts import Step
 from nsr.core.options import Component
+from nsr.core.records import Record
 
 Problem = TypeVar("Problem")
 Answer = TypeVar("Answer")
@@ -18,6 +20,10 @@ class Grade:
 
     correct: bool
     details: Mapping[str, Any] = field(default_factory=dict)
+    reason: str | None = None
+    """What is wrong, for people."""
+    ill_posed: bool = False
+    """The problem itself is at fault, so the record is ``invalid`` whatever the answer."""
 
 
 class Task(Component, ABC, Generic[Problem, Answer]):
@@ -39,6 +45,14 @@ class Task(Component, ABC, Generic[Problem, Answer]):
         """Say whether two answers count as one, as in a vote."""
         return first == second
 
+    def best_answer(self, problem: Problem, answers: Sequence[Answer]) -> int:
+        """Give the position of the answer that stands for a group of same answers."""
+        return 0
+
+    def check(self, problem: Problem, answer: Answer) -> Answer | None:
+        """Accept an answer by returning it, trim it by returning another, or reject it."""
+        return answer if self.grade(problem, answer).correct else None
+
     def describe(self, problem: Problem) -> Mapping[str, Any]:
         """Give the measures of difficulty that a record carries, as JSON values."""
         return {}
@@ -50,6 +64,10 @@ class Task(Component, ABC, Generic[Problem, Answer]):
     def load_answer(self, value: Any) -> Answer:
         """Read a record's answer or a file's label; raise ``ValueError`` if it is neither."""
         return value  # type: ignore[no-any-return]
+
+    def present(self, record: Record) -> Step | None:
+        """Word a record's answer for a terminal: a line, with any supporting lines beneath it."""
+        return None
 
 
 class Parser(Component, ABC, Generic[Problem]):

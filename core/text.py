@@ -20,6 +20,7 @@ def shorten(text: str, width: int = 80) -> str:
 
 
 def counted(number: int, noun: str) -> str:
+    """Write a number and a noun, with an s where it needs one."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 

@@ -38,11 +38,11 @@ def test_a_wrong_answer_exits_with_1_and_says_what_was_expected(cli):
 
 
 def test_a_long_trace_is_abridged_but_whole_in_json(cli):
-    command = [*MAIN_JOB, "--trace", "~" * 90 + "1"]
+    command = [*MAIN_JOB, "--trace", "~" * 174 + "1"]
     lines = cli(*command).stdout.splitlines()
     assert lines[:2] == ["wave 1: 1 subtree", "  ~~~true => false"]
     assert "... 18 more (--json has them all)" in lines
-    assert len(json_lines(cli(*command, "--json").stdout)[0]["trace"]) == 30
+    assert len(json_lines(cli(*command, "--json").stdout)[0]["trace"]) == 58
 
 
 @pytest.mark.parametrize("form", [[], ["--json"]])
