@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := "$(abspath $(VENV))/bin"
 INSTALLED := $(VENV)/.installed
 
-.PHONY: demo test install lint bench checkpoint
+.PHONY: demo test install lint bench checkpoint table
 
 demo: $(INSTALLED)
 	$(BIN)/nsr solve --task boolean --solver transformer --strategy ast-recursive
@@ -33,6 +33,9 @@ checkpoint: $(INSTALLED)
 	$(BIN)/nsr certify --task boolean --solver transformer \
 		-o transformer.checkpoint=build/transformer.safetensors
 	cp build/transformer.safetensors plugins/boolean/transformer.safetensors
+
+table: $(INSTALLED)
+	$(BIN)/python -m nsr.plugins.boolean.minimize.table_builder
 
 $(INSTALLED): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("nsr needs Python 3.11 or later; try make PYTHON=python3.12")'

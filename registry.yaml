@@ -9,7 +9,7 @@ plugins:
 tasks:
   boolean:
     parser: boolean/infix
-    solver: boolean/stack
+    solver: boolean/exact
     options:
       neural/transformer:
         checkpoint: plugins/boolean/transformer.safetensors

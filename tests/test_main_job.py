@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given
 
 import nsr
-from support import ROOT, closed_expressions, shared, shared_cases, word
+from boolean_oracle import PLAIN, closed_expressions
+from support import ROOT, shared, shared_cases, word
 
 DEEP = {
     "brackets": ("(" * 100_000 + "false" + ")" * 100_000, "false"),
@@ -23,7 +24,7 @@ def test_the_shipped_checkpoint_is_small_and_certified():
     assert certificate.smallest_margin > 5
 
 
-@given(closed_expressions())
+@given(closed_expressions(PLAIN))
 def test_typed_expressions(main_job, case):
     text, value = case
     (record,) = main_job.solve(text)

@@ -1,4 +1,4 @@
-"""Boolean expressions: the task, its parser and the stack oracle.
+"""Boolean expressions: the task, its parser and its own solvers.
 
 ``Formula`` is public: it is both the problem that a Boolean solver gets and the answer it gives.
 """
@@ -11,17 +11,24 @@ __all__ = ["Formula"]
 
 @nsr.hookimpl
 def nsr_tasks() -> list[nsr.Entry]:
-    summary = "Evaluate nested Boolean expressions"
+    summary = "Evaluate and simplify nested Boolean expressions"
     return [nsr.Entry("boolean", summary, f"{__name__}.task:BooleanTask")]
 
 
 @nsr.hookimpl
 def nsr_parsers() -> list[nsr.Entry]:
-    summary = "Infix notation in symbols, words or Unicode"
+    summary = "Infix notation in symbols, words, Unicode or LaTeX"
     return [nsr.Entry("infix", summary, f"{__name__}.parser:InfixParser", tasks=["boolean"])]
 
 
 @nsr.hookimpl
 def nsr_solvers() -> list[nsr.Entry]:
-    summary = "A stack-augmented network with closed-form weights, right on any input"
-    return [nsr.Entry("stack", summary, f"{__name__}.stack:StackSolver", tasks=["boolean"])]
+    solvers = (
+        ("exact", "Shortest formulas, proved so for up to 4 variables", "exact:ExactSolver"),
+        ("stack", "A network with a stack, right on any closed expression", "stack:StackSolver"),
+        ("sympy", "simplify_logic, the depth paper's baseline", "sympy_solver:SympySolver"),
+    )
+    return [
+        nsr.Entry(name, summary, f"{__name__}.{target}", tasks=["boolean"])
+        for name, summary, target in solvers
+    ]

@@ -1,6 +1,7 @@
 """A Boolean formula: its tree, and its tokens as they were written."""
 
 import itertools
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -8,21 +9,26 @@ from functools import cached_property
 from nsr import Tree
 
 TRUE, FALSE, NOT, AND, OR, OPEN, CLOSE = TOKENS = ("true", "false", "~", "&", "|", "(", ")")
-ARITIES = {TRUE: 0, FALSE: 0, NOT: 1, AND: 2, OR: 2}
+XOR, IMPLIES, IFF = DERIVED = ("^", "->", "<->")
+BINARY = (AND, OR, *DERIVED)
+ARITIES = {TRUE: 0, FALSE: 0, NOT: 1} | dict.fromkeys(BINARY, 2)
 
 MAX_LENGTH = 5_000_000
 """The most characters that one problem may have."""
 
 _NESTING = {OPEN: 1, CLOSE: -1}
+_SPACED = {operator: f" {operator} " for operator in BINARY}
 
 
 @dataclass(frozen=True)
 class Formula:
-    """A formula over ``true false ~ & |``. Two formulas are equal when their trees are.
+    """A formula over ``true false ~ & | ^ -> <->`` and variables. Equal trees make equal formulas.
 
-    >>> formula = Formula.from_postfix(["true", "false", "&", "~"])
-    >>> str(formula), formula.depth, formula.tree.height
-    ('~(true & false)', 1, 2)
+    A variable, negated or not, is one leaf: a literal.
+
+    >>> formula = Formula.from_postfix(["true", "A", "~", "&", "~"])
+    >>> str(formula), formula.tree.labels, formula.depth, formula.tree.height
+    ('~(true & ~A)', ('true', '~A', '&', '~'), 1, 2)
     """
 
     tree: Tree
@@ -37,7 +43,16 @@ class Formula:
     def from_postfix(
         cls, labels: Sequence[str], written: tuple[str, ...] | None = None
     ) -> "Formula":
-        return cls(Tree(tuple(labels), tuple(map(ARITIES.__getitem__, labels))), written)
+        if NOT in labels and not ARITIES.keys() >= set(labels):
+            labels = _with_literals(labels)
+        arities = map(ARITIES.get, labels, itertools.repeat(0))
+        return cls(Tree(tuple(labels), tuple(arities)), written)
+
+    @cached_property
+    def variables(self) -> tuple[str, ...]:
+        """The names that occur, sorted with ``x2`` before ``x10``."""
+        literals = set(self.tree.labels).difference(ARITIES)
+        return tuple(sorted({variable_of(literal) for literal in literals}, key=name_order))
 
     @property
     def tokens(self) -> tuple[str, ...]:
@@ -46,7 +61,7 @@ class Formula:
 
     @cached_property
     def bracketed(self) -> tuple[str, ...]:
-        """The tokens with one pair of brackets around each ``&`` and ``|``, and no others."""
+        """The tokens with one pair of brackets around each binary operator, and no others."""
         # Post-order read backwards meets the tokens from right to left. `owed` holds, for each
         # unfinished operator, what to write once its current operand is complete.
         backwards: list[str] = []
@@ -58,7 +73,7 @@ class Formula:
             elif arity == 1:
                 owed.append(label)
             else:
-                backwards.append(label)
+                backwards += (label[1:], NOT) if label[0] == NOT else (label,)
                 while owed:
                     backwards.append(token := owed.pop())
                     if token not in (OPEN, NOT):
@@ -71,4 +86,29 @@ class Formula:
         return max(itertools.accumulate(map(_NESTING.get, self.tokens, itertools.repeat(0))))
 
     def __str__(self) -> str:
-        return "".join(self.tokens).replace(AND, f" {AND} ").replace(OR, f" {OR} ")
+        return "".join(map(_SPACED.get, self.tokens, self.tokens))
+
+
+def variable_of(literal: str) -> str:
+    return literal.removeprefix(NOT)
+
+
+def opposite(leaf: str) -> str:
+    """Negate a literal or a constant."""
+    if leaf in (TRUE, FALSE):
+        return FALSE if leaf == TRUE else TRUE
+    return leaf[1:] if leaf[0] == NOT else NOT + leaf
+
+
+def name_order(name: str) -> tuple[str, str]:
+    return re.sub(r"\d+", lambda number: number[0].zfill(12), name), name
+
+
+def _with_literals(labels: Sequence[str]) -> list[str]:
+    fused: list[str] = []
+    for label in labels:
+        if label == NOT and fused and fused[-1] not in ARITIES and fused[-1][0] != NOT:
+            fused[-1] = NOT + fused[-1]
+        else:
+            fused.append(label)
+    return fused

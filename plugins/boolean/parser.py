@@ -8,8 +8,20 @@ from lark import Lark, Token, UnexpectedToken
 from lark.lexer import Lexer
 
 from nsr import ParseError, Parser
-from nsr.plugins.boolean.formula import AND, FALSE, MAX_LENGTH, NOT, OR, TRUE, Formula
+from nsr.plugins.boolean.formula import (
+    AND,
+    FALSE,
+    IFF,
+    IMPLIES,
+    MAX_LENGTH,
+    NOT,
+    OR,
+    TRUE,
+    XOR,
+    Formula,
+)
 from nsr.plugins.boolean.lexicon import tokenize
+from nsr.plugins.boolean.notation import spell
 from nsr.plugins.boolean.syntax_errors import explain
 
 
@@ -18,7 +30,7 @@ class InfixParser(Parser[Formula]):
         return parse_formula(text)
 
     def format(self, problem: Formula) -> str:
-        return str(problem)
+        return spell(problem.tokens, self.task.options.notation)
 
 
 def parse_formula(text: str) -> Formula:
@@ -32,7 +44,7 @@ def parse_formula(text: str) -> Formula:
     except UnexpectedToken as error:
         index = len(tokens) - sum(1 for _ in unread) - (error.token.type != "$END")
         raise explain(text, index, wants_operand="_TRUE" in error.expected) from None
-    return Formula.from_postfix(postfix, tuple(token.value for token in tokens if token.value))
+    return Formula.from_postfix(postfix, tuple(token.value for token in tokens))
 
 
 class _Tokens(Lexer):
@@ -53,9 +65,14 @@ class _Grammar(threading.local):
         self.true, self.false = self._writer(TRUE), self._writer(FALSE)
         self.negation = self._writer(NOT)
         self.conjunction, self.disjunction = self._writer(AND), self._writer(OR)
+        self.difference, self.equivalence = self._writer(XOR), self._writer(IFF)
+        self.implication = self._writer(IMPLIES)
         self._lark = Lark.open(
             "grammar.lark", __file__, parser="lalr", lexer=_Tokens, transformer=self
         )
+
+    def variable(self, children: list[Token]) -> None:
+        self._labels.append(children[0].value)
 
     def _writer(self, label: str) -> Callable[[object], None]:
         write = self._labels.append

@@ -1,9 +1,11 @@
 """Random formulas of an exact depth, written in postfix."""
 
+import string
+from collections.abc import Sequence
 from random import Random
 
 from nsr.plugins.boolean.evaluation import evaluate
-from nsr.plugins.boolean.formula import AND, FALSE, MAX_LENGTH, NOT, OR, TRUE
+from nsr.plugins.boolean.formula import AND, FALSE, MAX_LENGTH, NOT, OR, TRUE, variable_of
 
 _NEGATION_RATE = 0.25
 
@@ -14,30 +16,41 @@ _EQUAL_RATE, _FAR_RATE = 0.05, 0.11
 
 _SIDE_DEPTH = 2
 
-# A leaf and an operator take at most "~false" and "~( & )".
+# A leaf and an operator take at most "~false" or "~~x999", and "~( & )".
 _NODE_LENGTH = 6
+MAX_VARIABLES = 999
 
 
-def sample_paper(rng: Random, depth: int, negation: bool) -> list[str]:
-    """Draw from the depth paper's distribution."""
+def variable_names(count: int) -> list[str]:
+    letters = string.ascii_uppercase
+    return list(letters[:count]) if count <= len(letters) else [f"x{n + 1}" for n in range(count)]
+
+
+def sample_paper(rng: Random, depth: int, negation: bool, names: Sequence[str]) -> list[str]:
+    """Draw from the depth paper's distribution: every constant and literal is as likely."""
+    leaves = _leaves(names)
     while True:
-        postfix = _bushy(rng, depth, negation)
+        postfix = _bushy(rng, depth, negation, leaves)
         # At the deepest allowed depth, a rare outlier would be too long to read back.
         if _NODE_LENGTH * len(postfix) <= MAX_LENGTH or _length(postfix) <= MAX_LENGTH:
             return postfix
 
 
-def sample_deepest_leaf(rng: Random, depth: int, negation: bool) -> list[str]:
+def sample_deepest_leaf(rng: Random, depth: int, negation: bool, names: Sequence[str]) -> list[str]:
     """Draw a formula whose value flips with its deepest leaf, which is a fair coin.
 
     That leaf ends a spine of operators. Each has a small side formula with the one value that
-    lets the spine through: true under ``&``, false under ``|``.
+    lets the spine through: true under ``&``, false under ``|``. With variables, this holds under
+    one random assignment.
     """
+    leaves = _leaves(names)
+    values = {name: rng.getrandbits(1) for name in names}
     before: list[list[str]] = []
-    after: list[str] = [rng.choice((TRUE, FALSE))]
+    after: list[str] = [rng.choice(leaves)]
     for level in range(depth):
-        side = _bushy(rng, rng.randint(0, max(0, min(_SIDE_DEPTH, level - 1))), negation)
-        operator = AND if evaluate(side) else OR
+        side = _bushy(rng, rng.randint(0, max(0, min(_SIDE_DEPTH, level - 1))), negation, leaves)
+        own = {name: values[name] for name in map(variable_of, side) if name in values}
+        operator = AND if evaluate(side, own) else OR
         if rng.random() < 0.5:
             before.append(side)
         else:
@@ -55,7 +68,11 @@ MAX_DEPTHS = {
 }
 
 
-def _bushy(rng: Random, depth: int, negation: bool) -> list[str]:
+def _leaves(names: Sequence[str]) -> list[str]:
+    return [TRUE, FALSE, *names, *(NOT + name for name in names)]
+
+
+def _bushy(rng: Random, depth: int, negation: bool, leaves: Sequence[str]) -> list[str]:
     random = rng.random
     backwards = []
     depths = [depth]
@@ -64,7 +81,7 @@ def _bushy(rng: Random, depth: int, negation: bool) -> list[str]:
         if negation and random() < _NEGATION_RATE:
             backwards.append(NOT)
         if depth == 0:
-            backwards.append(TRUE if random() < 0.5 else FALSE)
+            backwards.append(leaves[int(random() * len(leaves))])
             continue
         backwards.append(AND if random() < 0.5 else OR)
         draw = random()

@@ -22,6 +22,12 @@ class StackSolver(nsr.Solver):
         super().__init__(task, options)
         self.network = StackNetwork()
 
+    def refusal(self, problem: Formula) -> nsr.Refusal | None:
+        if unknown := set(problem.tokens).difference(TOKEN_IDS):
+            names = nsr.shorten(" ".join(sorted(unknown)))
+            return nsr.Refusal("vocabulary", f"the network has no token for {names}")
+        return None
+
     @torch.inference_mode()
     def solve(self, requests: Sequence[nsr.Request]) -> list[nsr.Attempt]:
         rows = [torch.tensor([TOKEN_IDS[t] for t in each.problem.tokens]) for each in requests]

@@ -4,27 +4,29 @@ import itertools
 import re
 
 from nsr import ParseError, shorten
-from nsr.plugins.boolean.lexicon import TOKEN_OF, WORD
+from nsr.plugins.boolean.formula import CLOSE, OPEN
+from nsr.plugins.boolean.lexicon import UNKNOWN, is_name, read_word, words
 
-_CLOSERS = {"(": ")", "[": "]"}
+_CLOSERS = str.maketrans("([{", ")]}")
 
 
 def explain(text: str, index: int, *, wants_operand: bool) -> ParseError:
     """Explain why the grammar stopped at word number ``index``, or at the end of the text."""
-    words = WORD.finditer(text)
+    unread = words(text)
     unclosed: list[re.Match[str]] = []
     previous = None
-    for previous in itertools.islice(words, index):
-        if previous[0] in _CLOSERS:
+    for previous in itertools.islice(unread, index):
+        if (token := read_word(previous[0]).value) == OPEN:
             unclosed.append(previous)
-        elif previous[0] in _CLOSERS.values():
+        elif token == CLOSE:
             unclosed.pop()
 
-    if found := next(words, None):
-        closer = _CLOSERS[unclosed[-1][0]] if unclosed else None
-        before = previous[0] if previous else ""
-        message = _misplaced(shorten(found[0], 30), before, closer, wants_operand)
-        return ParseError(message, text, found.start())
+    if found := next(unread, None):
+        if read_word(found[0]) is UNKNOWN:
+            message, offset = _unknown(found[0])
+            return ParseError(message, text, found.start() + offset)
+        closer = unclosed[-1][0].translate(_CLOSERS) if unclosed else None
+        return ParseError(_misplaced(found[0], closer, wants_operand), text, found.start())
     if previous is None:
         return ParseError("the expression is empty", text, 0)
     if wants_operand:
@@ -32,15 +34,21 @@ def explain(text: str, index: int, *, wants_operand: bool) -> ParseError:
     return ParseError(f"this '{unclosed[-1][0]}' is never closed", text, unclosed[-1].start())
 
 
-def _misplaced(word: str, before: str, closer: str | None, wants_operand: bool) -> str:
-    if word.lower() not in TOKEN_OF:
-        if word[0].isalnum() or word[0] == "_":
-            return f"unknown word '{word}'; the only operands are true and false"
-        return f"unexpected character {word!r}; the operators are ~ & | (not, and, or)"
+def _unknown(word: str) -> tuple[str, int]:
+    shown = shorten(word, 30)
+    if word[0] == "\\":
+        return f"unknown LaTeX '{shown}'", 0
+    if word[0].isdecimal():
+        return f"'{shown}' is neither 0, 1 nor a name, which cannot start with a digit", 0
+    offset = next((i for i, each in enumerate(word) if not is_name(f"_{each}")), 0)
+    return f"unexpected character {word[offset]!r}; the operators are ~ & ^ | -> <->", offset
+
+
+def _misplaced(word: str, closer: str | None, wants_operand: bool) -> str:
+    shown = shorten(word, 30)
     if wants_operand:
-        return f"expected an operand, found '{word}'"
-    if before.lower() == "is":
-        return f"nothing may follow 'is', found '{word}'"
-    if word in _CLOSERS.values():
+        return f"expected an operand, found '{shown}'"
+    if read_word(word).value == CLOSE:
         return f"expected '{closer}', found '{word}'" if closer else f"this '{word}' closes nothing"
-    return f"expected an operator{f' or {closer!r}' if closer else ''}, found '{word}'"
+    alternative = f" or '{closer}'" if closer else ""
+    return f"expected an operator{alternative}, found '{shown}'"

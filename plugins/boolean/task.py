@@ -1,32 +1,52 @@
 """The Boolean task."""
 
+import contextlib
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from random import Random
 from typing import Any, Literal, Self
+from weakref import WeakKeyDictionary
 
 from pydantic import Field, model_validator
 
 import nsr
+from nsr.plugins.boolean.cases import Assignment, assignments, from_cases, substitute
 from nsr.plugins.boolean.domain import count_formulas, list_formulas
-from nsr.plugins.boolean.evaluation import evaluate
+from nsr.plugins.boolean.expansion import expand, size
 from nsr.plugins.boolean.formula import MAX_LENGTH, TOKENS, Formula
+from nsr.plugins.boolean.grading import grade
+from nsr.plugins.boolean.minimize import Shortest, shortest
+from nsr.plugins.boolean.notation import Notation, readable_tokens, spell
 from nsr.plugins.boolean.parser import parse_formula
-from nsr.plugins.boolean.samplers import MAX_DEPTHS, SAMPLERS
+from nsr.plugins.boolean.samplers import MAX_DEPTHS, MAX_VARIABLES, SAMPLERS, variable_names
+from nsr.plugins.boolean.sat import Deadline
+from nsr.plugins.boolean.semantics import counterexample
 
-_CONSTANTS = {value: Formula.constant(value) for value in (True, False)}
-_ANSWERS = {constant.tokens: constant for constant in _CONSTANTS.values()}
+_ANSWERS = {constant.tokens: constant for constant in map(Formula.constant, (True, False))}
 
 
 class BooleanOptions(nsr.Options):
     depth: int = Field(default=6, ge=0, description="Bracket nesting of generated expressions")
+    variables: int = Field(
+        default=0,
+        ge=0,
+        le=MAX_VARIABLES,
+        description="Variables that generated expressions draw on; the depth paper has 4",
+    )
     sampler: Literal["paper", "deepest-leaf"] = Field(
         default="paper",
         description="The depth paper's bushy trees, or a spine whose deepest leaf decides",
     )
     negation: bool | None = Field(
         default=None,
-        description="Whether ~ occurs. Unset: not in generated expressions, as in the paper, "
-        "but in the domain that is trained on and certified",
+        description="Whether ~ occurs other than on a variable. Unset: not in generated "
+        "expressions, as in the paper, but in the domain that is trained on and certified",
+    )
+    notation: Notation = Field(
+        default="plain", description="How answers and generated expressions are written"
+    )
+    time_limit: float = Field(
+        default=60, gt=0, description="Seconds allowed for simplifying or checking one formula"
     )
 
     @model_validator(mode="after")
@@ -40,27 +60,60 @@ class BooleanOptions(nsr.Options):
         return self
 
 
-class BooleanTask(nsr.Task[Formula, Formula], nsr.Decomposable, nsr.Enumerable, nsr.Tokenizable):
-    """A problem is a closed formula, and its answer is the constant that it equals."""
+class BooleanTask(
+    nsr.Task[Formula, Formula], nsr.Decomposable, nsr.Splittable, nsr.Enumerable, nsr.Tokenizable
+):
+    """A problem is a formula, and its answer is a smaller one that means the same."""
 
     Options = BooleanOptions
     options: BooleanOptions
 
+    def __init__(self, options: Any = None) -> None:
+        super().__init__(options)
+        self._names = variable_names(self.options.variables)
+        # Solving, labelling and grading all want this, so it is kept while the problem lives.
+        self._simplified: WeakKeyDictionary[Formula, Shortest | tuple[str, str]]
+        self._simplified = WeakKeyDictionary()
+        self._expand = lru_cache(maxsize=1)(expand)
+
     def generate(self, rng: Random) -> Formula:
-        sample = SAMPLERS[self.options.sampler]
-        return Formula.from_postfix(sample(rng, self.options.depth, bool(self.options.negation)))
+        sample, options = SAMPLERS[self.options.sampler], self.options
+        return Formula.from_postfix(sample(rng, options.depth, bool(options.negation), self._names))
+
+    def simplify(self, problem: Formula) -> Shortest:
+        """Give the ``exact`` solver's answer, or raise ``LimitError``."""
+        if (result := self._simplified.get(problem)) is None:
+            try:
+                result = shortest(problem, self._deadline())
+            except nsr.LimitError as error:
+                result = (error.code, error.message)
+            self._simplified[problem] = result
+        if not isinstance(result, Shortest):
+            raise nsr.LimitError(*result)
+        return result
 
     def reference(self, problem: Formula) -> Formula:
-        return _CONSTANTS[evaluate(problem.tree.labels)]
+        return self.simplify(problem).formula
 
     def grade(self, problem: Formula, answer: Formula) -> nsr.Grade:
-        return super().grade(problem, _checked(answer))
+        return grade(problem, _checked(answer), self.simplify, self._deadline())
+
+    def same_answer(self, problem: Formula, first: Formula, second: Formula) -> bool:
+        if _checked(first) == _checked(second):
+            return True
+        return counterexample(first, second, self._deadline()) is None
+
+    def best_answer(self, problem: Formula, answers: Sequence[Formula]) -> int:
+        return min(range(len(answers)), key=lambda index: size(answers[index]))
 
     def describe(self, problem: Formula) -> dict[str, Any]:
-        return {"depth": problem.depth, "height": problem.tree.height}
+        height, variables = problem.tree.height, len(problem.variables)
+        return {"depth": problem.depth, "height": height, "variables": variables}
 
     def dump_answer(self, answer: Formula) -> str:
-        return str(answer)
+        with contextlib.suppress(nsr.LimitError):  # Then it can only be shown as it was given.
+            answer = expand(answer)
+        return spell(readable_tokens(answer), self.options.notation)
 
     def load_answer(self, value: Any) -> Formula:
         try:
@@ -72,10 +125,19 @@ class BooleanTask(nsr.Task[Formula, Formula], nsr.Decomposable, nsr.Enumerable, 
         return problem.tree
 
     def from_tree(self, tree: nsr.Tree) -> Formula:
-        return Formula(tree)
+        return Formula.from_postfix(tree.labels)
 
     def answer_tree(self, answer: Formula) -> nsr.Tree:
         return _checked(answer).tree
+
+    def conditions(self, problem: Formula) -> list[Assignment]:
+        return assignments(problem)
+
+    def case(self, problem: Formula, condition: Assignment) -> Formula:
+        return substitute(self._expand(problem), condition)
+
+    def combine(self, conditions: Sequence[Assignment], answers: Sequence[Formula]) -> Formula:
+        return from_cases(conditions, answers, self._deadline())
 
     def domain(self, height: int) -> Iterator[Formula]:
         return map(Formula.from_postfix, list_formulas(height, self.options.negation is not False))
@@ -94,6 +156,9 @@ class BooleanTask(nsr.Task[Formula, Formula], nsr.Decomposable, nsr.Enumerable, 
 
     def decode_answer(self, tokens: Sequence[str]) -> Formula | None:
         return _ANSWERS.get(tuple(tokens))
+
+    def _deadline(self) -> Deadline:
+        return Deadline(self.options.time_limit)
 
 
 def _checked(answer: object) -> Formula:

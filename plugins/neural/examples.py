@@ -39,6 +39,11 @@ def prepare_examples(task: Any, recipe: Recipe, job: nsr.TrainingJob) -> Example
     for problem in _problems(task, recipe, job):
         question = task.encode_problem(problem)
         answer = task.encode_answer(task.reference(problem))
+        if unknown := sorted({*question, *answer}.difference(tokens)):
+            raise nsr.NsrError(
+                f"the training problem {nsr.shorten(str(problem))} has "
+                f"{nsr.shorten(' '.join(unknown))}, for which the task {task.name} has no token"
+            )
         row = vocabulary.prompt(question) + vocabulary.completion(answer)
         if len(row) > recipe.context:
             raise nsr.NsrError(

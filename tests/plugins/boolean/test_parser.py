@@ -5,11 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nsr
+from boolean_oracle import assignments, closed_expressions, expressions, value_of
 from nsr.plugins.boolean import Formula
 from nsr.plugins.boolean.evaluation import evaluate
 from nsr.plugins.boolean.formula import MAX_LENGTH
+from nsr.plugins.boolean.notation import spell
 from nsr.plugins.boolean.parser import parse_formula
-from support import closed_expressions
 
 
 @given(closed_expressions())
@@ -18,7 +19,41 @@ def test_any_spelling_has_the_value_that_the_oracle_gives(case):
     assert evaluate(parse_formula(text).tree.labels) == value
 
 
-@given(closed_expressions())
+NAMES = ("E", "t", "rain", "x_1", "größe", "is_")
+
+
+@given(expressions(NAMES, leaves=12))
+def test_operators_bind_as_the_oracle_has_them(case):
+    labels = parse_formula(case[0]).tree.labels
+    for values in assignments(NAMES):
+        assert evaluate(labels, values) == value_of(case[1], values)
+
+
+@pytest.mark.parametrize(
+    ("text", "variables"),
+    [
+        ("a & A & I & E", ("A", "E", "I", "a")),
+        ("t | f | android | nothing", ("android", "f", "nothing", "t")),
+        ("x10 & x2", ("x2", "x10")),
+        ("gro\u0308ße & größe & बारिश", ("größe", "बारिश")),
+        (r"$x_{1} \land x\_1 \land \mathit{x_1} \land \text{ rain }$", ("rain", "x_1")),
+        ("is", ("is",)),
+        ("not is", ("is",)),
+        ("is & a is", ("a", "is")),
+    ],
+)
+def test_variables(text, variables):
+    assert parse_formula(text).variables == variables
+
+
+@pytest.mark.parametrize("notation", ["plain", "words", "unicode", "latex"])
+@given(expressions((*NAMES, "_", "x_a_b"), leaves=8))
+def test_every_notation_reads_back(notation, case):
+    formula = parse_formula(case[0])
+    assert parse_formula(spell(formula.tokens, notation)) == formula
+
+
+@given(expressions(NAMES))
 def test_formatting_round_trips(case):
     formula = parse_formula(case[0])
     again = parse_formula(str(formula))
@@ -31,6 +66,9 @@ def test_formatting_round_trips(case):
     [
         ("1 or 0 and not 1", "(true | (false & ~true))", 0, 3),
         ("1 & 0 & 1", "((true & false) & true)", 0, 2),
+        ("a -> b -> c <-> ~d", "((a -> (b -> c)) <-> ~d)", 0, 3),
+        ("a | b ^ c & ~~d", "(a | (b ^ (c & ~~d)))", 0, 4),
+        ("~(a)", "~a", 1, 0),
         ("[[(1)]]", "true", 3, 0),
         ("not ( True ) and ( True ) is", "(~true & true)", 1, 2),
         ("!(1\n\t||\u00a00) IS ", "~(true | false)", 1, 2),
@@ -59,8 +97,16 @@ def test_structure(text, bracketed, depth, height):
         ("true != false", 1, 6, "expected an operator"),
         ("true + false", 1, 6, "unexpected character '+'"),
         ("true\u200b", 1, 5, r"'\u200b'"),
-        ("true is is", 1, 9, "nothing may follow 'is'"),
-        ("true is false", 1, 9, "nothing may follow 'is'"),
+        ("true is is", 1, 6, "expected an operator, found 'is'"),
+        ("true is false", 1, 6, "expected an operator, found 'is'"),
+        (r"$A \quad \alpha$", 1, 10, r"unknown LaTeX '\alpha'"),
+        ("2x | y", 1, 1, "cannot start with a digit"),
+        ("A <= B", 1, 3, "unexpected character '<'"),
+        ("A >> B", 1, 4, "expected an operand"),
+        ("A = B", 1, 3, "unexpected character '='"),
+        ("A' | B", 1, 2, "unexpected character"),
+        ("A\u00b7B", 1, 2, "unexpected character"),
+        (r"\left( A \right]", 1, 16, "expected ')', found ']'"),
         ("(true is)", 1, 7, "found 'is'"),
     ],
 )
@@ -79,7 +125,11 @@ def test_the_caret_stands_under_the_fault_even_in_a_long_line():
     assert len(excerpt) < 80
 
 
-@given(st.lists(st.sampled_from([*"()[]&|~10 \n?é", " is ", "true"]), max_size=12).map("".join))
+@given(
+    st.lists(
+        st.sampled_from([*"()[]{}&|~^>10 \n?é_$\\", " is ", "true", r"\text"]), max_size=12
+    ).map("".join)
+)
 def test_any_text_parses_or_raises_a_parse_error(text):
     try:
         formula = parse_formula(text)

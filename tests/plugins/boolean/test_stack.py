@@ -6,9 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nsr
+from boolean_oracle import closed_expressions
 from nsr.plugins.boolean import Formula, stack
 from nsr.plugins.boolean.task import BooleanTask
-from support import closed_expressions, word
+from support import word
 
 PIPELINE = nsr.compose("boolean", solver="stack")
 
@@ -51,3 +52,9 @@ def test_the_answer_comes_from_the_weights():
 def test_splitting_the_batch_keeps_the_order(monkeypatch):
     monkeypatch.setattr(stack, "_BATCH_TOKENS", 6)
     assert answers(["~" * n + "1" for n in (9, 0, 3, 2, 1)]) == list(map(word, [0, 1, 0, 1, 0]))
+
+
+def test_it_refuses_variables():
+    (record,) = PIPELINE.solve("pad & ~rain")
+    assert (record.status, record.code) == ("unsupported", "vocabulary")
+    assert "pad rain" in record.reason

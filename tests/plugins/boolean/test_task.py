@@ -4,6 +4,7 @@ import pytest
 import sympy
 
 import nsr
+from boolean_oracle import read_plain, values_of
 from nsr.plugins.boolean import Formula
 from nsr.plugins.boolean.evaluation import evaluate
 from nsr.plugins.boolean.formula import MAX_LENGTH
@@ -96,3 +97,13 @@ def test_only_the_right_constant_is_correct():
 def test_a_bare_bool_is_not_silently_graded():
     with pytest.raises(TypeError, match=r"Formula.constant\(True\)"):
         BooleanTask().grade(Formula.constant(True), True)
+
+
+@pytest.mark.parametrize("sampler", MAX_DEPTHS)
+def test_generating_with_variables(sampler):
+    items = generate(40, sampler=sampler, depth=4, variables=4)
+    leaves = {label for item in items for label in item.problem.tree.labels} - set("&|")
+    assert leaves == {"true", "false", *"ABCD", "~A", "~B", "~C", "~D"}
+    for item in items:
+        assert item.measures["depth"] == item.measures["height"] == 4
+        assert values_of(read_plain(item.text), "ABCD") == values_of(read_plain(item.label), "ABCD")
