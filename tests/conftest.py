@@ -46,3 +46,17 @@ def toys():
 @pytest.fixture(scope="session")
 def main_job():
     return nsr.compose("boolean", solver="transformer", strategies=["ast-recursive"])
+
+
+@pytest.fixture(scope="session")
+def scripted():
+    """Compose strategies over a fallible Boolean solver; bare option names are that solver's."""
+    registry = nsr.Registry(FIXTURES / "simplifiers.yaml")
+
+    def compose(*strategies, options=(), **own):
+        named = {f"scripted.{key}": value for key, value in own.items()} | dict(options)
+        return nsr.compose(
+            "boolean", solver="scripted", strategies=strategies, options=named, registry=registry
+        )
+
+    return compose

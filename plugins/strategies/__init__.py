@@ -16,4 +16,9 @@ def nsr_strategies() -> list[nsr.Entry]:
             "Ask several times and keep the commonest answer",
             f"{__name__}.majority_vote:MajorityVote",
         ),
+        nsr.Entry(
+            "verified",
+            "Keep only answers that the task's check accepts (oracle-assisted)",
+            f"{__name__}.verified:Verified",
+        ),
     ]

@@ -1,8 +1,7 @@
 """The ``ast-recursive`` strategy."""
 
-from collections import Counter
-from collections.abc import Hashable, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pydantic import Field
@@ -10,8 +9,14 @@ from pydantic import Field
 import nsr
 from nsr.plugins.strategies.reduction import Reduction
 from nsr.plugins.strategies.tracing import outcome
+from nsr.plugins.strategies.waves import Job, Question, Waves
 
 _DEFAULT_HEIGHT = 4
+
+# Cases multiply a problem's size, so trees go through their waves in groups of this many nodes.
+_GROUP_NODES = 4_000_000
+
+_CASE_SPLIT = frozenset({"case-split"})
 
 
 class AstRecursiveOptions(nsr.Options):
@@ -21,16 +26,22 @@ class AstRecursiveOptions(nsr.Options):
         description="The tallest subtree to ask about. Unset: the solver's trusted height, "
         f"or {_DEFAULT_HEIGHT} if it states none",
     )
+    split_root: bool = Field(
+        default=False,
+        description="Ask about the root's operands first even if the whole is within the height, "
+        "as the depth paper does",
+    )
 
 
-class _Question:
-    """One request to the inner solver, which any number of equal subtrees may share."""
+@dataclass
+class _Inquiry:
+    """All the work on one request: one tree or, after a case split, one for each condition."""
 
-    __slots__ = ("attempt", "request")
-    attempt: nsr.Attempt
-
-    def __init__(self, request: nsr.Request) -> None:
-        self.request = request
+    request: nsr.Request
+    conditions: Sequence[Any] = ()
+    refusal: nsr.Failure | None = None
+    results: list[nsr.Attempt] = field(default_factory=list)
+    asked: set[Question] = field(default_factory=set)
 
 
 class AstRecursive(nsr.Strategy):
@@ -44,96 +55,94 @@ class AstRecursive(nsr.Strategy):
         super().__init__(inner, options)
         self.height = self.options.height or inner.trusted_height or _DEFAULT_HEIGHT
         self.trusted_height = None
+        self._splits = isinstance(self.task, nsr.Splittable)
 
     def refusal(self, problem: Any) -> None:
         """Take everything: the inner solver is asked only about the parts."""
 
     def solve(self, requests: Sequence[nsr.Request]) -> list[nsr.Attempt]:
-        active = jobs = [_Job(self.task, request, self.height) for request in requests]
-        known: dict[Hashable, _Question] = {}
-        while active:
-            fresh: list[_Question] = []
-            waves = [self._pose(job, known, fresh) for job in active]
-            if fresh:
-                attempts = self.inner.solve([question.request for question in fresh])
-                for question, attempt in zip(fresh, attempts, strict=True):
-                    question.attempt = attempt
-            for job, questions in zip(active, waves, strict=True):
-                job.advance(questions)
-            active = [job for job in active if job.result is None]
-        return [job.result for job in jobs if job.result]
+        inquiries = [self._plan(request) for request in requests]
+        waves = Waves(self.inner)
+        for group in _groups((each, job) for each in inquiries for job in self._jobs(each)):
+            waves.run([job for _, job in group])
+            for inquiry, job in group:
+                inquiry.results += [job.result] if job.result else []
+        return [
+            self._conclude(each).built_on([question.attempt for question in each.asked])
+            for each in inquiries
+        ]
 
-    def _pose(
-        self, job: "_Job", known: dict[Hashable, _Question], fresh: list[_Question]
-    ) -> list[_Question]:
-        """Give a question for each subtree of the job's next wave; add new ones to ``fresh``."""
-        request, merge = job.request, self.inner.deterministic
-        questions = []
-        for root in job.roots:
-            tree = job.reduction.subtree(root)
-            # Draws stay apart: an outer strategy that asks again means it.
-            key = (tree.labels, tree.arities, request.draw)
-            if (question := known.get(key)) is None:
-                part = replace(request, problem=self.task.from_tree(tree), turns=())
-                question = _Question(part if merge else part.redraw(root))
-                fresh.append(question)
-                if merge:
-                    known[key] = question
-            questions.append(question)
-        return questions
+    def _plan(self, request: nsr.Request) -> _Inquiry:
+        if not self._splits:
+            return _Inquiry(request)
+        try:
+            split = _Inquiry(request, self.task.conditions(request.problem))
+        except nsr.LimitError as error:
+            split = _Inquiry(request, refusal=nsr.Failure("unsupported", error.code, error.message))
+        if (split.conditions or split.refusal) and not self._can_read(request.problem):
+            return split
+        return _Inquiry(request)
 
+    def _can_read(self, problem: Any) -> bool:
+        """Ask the solver itself: a strategy between may hide its refusal behind a fallback."""
+        solver = self.inner
+        while isinstance(solver, nsr.Strategy):
+            solver = solver.inner
+        refusal = solver.refusal(problem)
+        return refusal is None or refusal.code != "vocabulary"
 
-class _Job:
-    """The progress of one request through its waves."""
+    def _jobs(self, inquiry: _Inquiry) -> Iterator[Job]:
+        request = inquiry.request
+        if not (inquiry.conditions or inquiry.refusal):
+            yield self._job(inquiry, request)
+        for index, condition in enumerate(inquiry.conditions):
+            case = replace(request, problem=self.task.case(request.problem, condition))
+            yield self._job(inquiry, case if self.inner.deterministic else case.redraw(index))
 
-    def __init__(self, task: Any, request: nsr.Request, height: int) -> None:
-        self.task = task
-        self.request = request
-        self.reduction = Reduction(task.to_tree(request.problem), height)
-        self.result: nsr.Attempt | None = None
-        self._waves_done = 0
-        self._asked: set[_Question] = set()
-        self._trace: list[nsr.Step] = []
+    def _job(self, inquiry: _Inquiry, request: nsr.Request) -> Job:
+        tree = self.task.to_tree(request.problem)
+        reduction = Reduction(tree, self.height, split_root=self.options.split_root)
+        return Job(self.task, request, reduction, inquiry.asked)
 
-    @property
-    def roots(self) -> list[int]:
-        return self.reduction.waves[self._waves_done]
-
-    def advance(self, questions: list[_Question]) -> None:
-        """Put a wave's answers into the tree. The last wave, or a failure, sets ``result``."""
-        roots = self.roots
-        self._waves_done += 1
-        self._asked.update(questions)
-        if self.request.trace:
-            self._trace.append(self._describe(questions))
-        for root, question in zip(roots, questions, strict=True):
-            attempt = question.attempt
-            if attempt.failure:
-                self._finish(nsr.Attempt(failure=self._locate(attempt.failure, root, question)))
-                return
-            self.reduction.replace(root, self.task.answer_tree(attempt.answer))
-        if self._waves_done == len(self.reduction.waves):
-            self._finish(nsr.Attempt(questions[0].attempt.answer))
-
-    def _finish(self, result: nsr.Attempt) -> None:
-        result = replace(result, details={"waves": self._waves_done}, trace=tuple(self._trace))
-        self.result = result.built_on([question.attempt for question in self._asked])
-
-    def _locate(self, failure: nsr.Failure, root: int, question: _Question) -> nsr.Failure:
-        first, last = self.reduction.leaves(root)
-        leaves = f"leaf {first}" if first == last else f"leaves {first} to {last}"
-        subtree = nsr.shorten(str(question.request.problem))
-        place = f"wave {self._waves_done}, subtree {subtree} ({leaves} of the problem)"
-        return replace(failure, message=f"{place}: {failure.message}")
-
-    def _describe(self, questions: list[_Question]) -> nsr.Step:
-        steps = tuple(
-            nsr.Step(
-                f"{question.request.problem} => {outcome(self.task, question.attempt)}"
-                + (f"  ({count} times)" if count > 1 else ""),
-                question.attempt.trace,
-            )
-            for question, count in Counter(questions).items()
+    def _conclude(self, inquiry: _Inquiry) -> nsr.Attempt:
+        if inquiry.refusal:
+            return nsr.Attempt(failure=inquiry.refusal)
+        if not inquiry.conditions:
+            return inquiry.results[0]
+        cases = list(zip(inquiry.conditions, inquiry.results, strict=True))
+        waves = max(result.details["waves"] for result in inquiry.results)
+        return replace(
+            self._combine(cases),
+            marks=_CASE_SPLIT,
+            details={"waves": waves, "cases": len(cases)},
+            trace=(self._describe(cases),) if inquiry.request.trace else (),
         )
-        size = f"{len(questions):,} subtree{'s' if len(questions) > 1 else ''}"
-        return nsr.Step(f"wave {self._waves_done}: {size}", steps)
+
+    def _combine(self, cases: list[tuple[Any, nsr.Attempt]]) -> nsr.Attempt:
+        for condition, result in cases:
+            if failure := result.failure:
+                message = f"case {condition}: {failure.message}"
+                return nsr.Attempt(failure=replace(failure, message=message))
+        answers = [result.answer for _, result in cases]
+        return nsr.Attempt(self.task.combine([condition for condition, _ in cases], answers))
+
+    def _describe(self, cases: list[tuple[Any, nsr.Attempt]]) -> nsr.Step:
+        steps = tuple(
+            nsr.Step(f"{condition}: {outcome(self.task, result)}", result.trace)
+            for condition, result in cases
+        )
+        count = nsr.counted(len(cases), "case")
+        return nsr.Step(
+            f"case split: the solver answers {count}, and the task writes the result", steps
+        )
+
+
+def _groups(jobs: Iterable[tuple[_Inquiry, Job]]) -> Iterator[list[tuple[_Inquiry, Job]]]:
+    group, nodes = [], 0
+    for inquiry, job in jobs:
+        group.append((inquiry, job))
+        nodes += len(job.reduction.tree)
+        if nodes >= _GROUP_NODES:
+            yield group
+            group, nodes = [], 0
+    yield group

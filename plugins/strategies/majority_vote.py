@@ -53,7 +53,10 @@ class MajorityVote(nsr.Strategy):
                 groups.append([draw])
         groups.sort(key=len, reverse=True)  # Stable, which is what breaks ties.
 
-        chosen = groups[0][0] if groups else draws[0]
+        chosen = draws[0]
+        if groups:
+            answers = [draw.answer for draw in groups[0]]
+            chosen = groups[0][self.task.best_answer(request.problem, answers)]
         details = {**chosen.details, "votes": [len(group) for group in groups]}
         trace = (self._describe(draws, groups),) if request.trace else ()
         return replace(chosen, reply=None, details=details, trace=trace).built_on(draws)

@@ -1,0 +1,102 @@
+"""Recursion and voting on problems whose answers are more than a leaf."""
+
+import pytest
+from hypothesis import given, settings
+
+import nsr
+from boolean_oracle import expressions, read_plain, values_of
+from nsr.plugins.strategies import ast_recursive
+
+DEEP = {"boolean.depth": 9, "boolean.variables": 4}
+
+
+def asked(pipeline):
+    solver = pipeline.solver
+    while isinstance(solver, nsr.Strategy):
+        solver = solver.inner
+    return solver.asked
+
+
+def test_the_main_job_splits_into_cases_and_says_so(cli):
+    result = cli("solve", "--pipeline", "boolean-recursive", "(A & ~A) | (B & true)")
+    assert (result.exit_code, result.stdout) == (0, "B\n")
+    assert "1 marked case-split" in result.stderr
+
+
+def test_the_network_evaluates_every_case_with_its_negations(main_job):
+    (record,) = main_job.solve("A & ~A", trace=True)
+    (split,) = record.trace
+    assert split.text.startswith("case split")
+    questions = [case.steps[0].steps[0].text for case in split.steps]
+    assert questions == ["(false & ~false) => false", "(true & ~true) => false"]
+    assert (record.calls, record.details["cases"], record.solver) == (2, 2, "transformer")
+
+
+@settings(max_examples=40)
+@given(expressions("ABCD", leaves=10))
+def test_a_case_split_gives_a_minimal_formula(main_job, case):
+    (record,) = main_job.solve(case[0])
+    assert values_of(read_plain(record.answer), "ABCD") == values_of(case[1], "ABCD")
+    assert (record.status, record.details["minimal"]) == ("correct", True)
+
+
+def test_twelve_variables_are_split_and_thirteen_refused(main_job):
+    twelve = "a&b&c | a&b&d | (e | f) & g & (h | i&j) | k & ~l | a&b&c&k"
+    done, refused, other = main_job.solve([twelve, f"{twelve} | m", "a"])
+    assert (done.status, done.details["cases"], done.details["answer_literals"]) == (
+        "correct",
+        4096,
+        12,
+    )
+    assert (refused.status, refused.code) == ("unsupported", "too-many-cases")
+    assert other.answer == "a"
+
+
+def test_a_plain_closed_expression_is_not_split(main_job):
+    assert main_job.solve("1 & ~0")[0].marks == ()
+
+
+def test_the_formula_comes_from_the_solvers_answers():
+    pipeline = nsr.compose("boolean", solver="stack", strategies=["ast-recursive"])
+    pipeline.solver.inner.inner.inner.network.write_weights.zero_()
+    (record,) = pipeline.solve("A & B")
+    assert (record.answer, record.status) == ("true", "wrong")
+
+
+def test_grouping_the_cases_changes_nothing(monkeypatch):
+    pipeline = nsr.compose("boolean", solver="stack", strategies=["ast-recursive"], options=DEEP)
+    together = pipeline.solve(pipeline.generate(3))
+    monkeypatch.setattr(ast_recursive, "_GROUP_NODES", 500)
+    assert pipeline.solve(pipeline.generate(3)) == together
+
+
+def test_a_solver_that_takes_variables_gets_subtrees_of_height_4(scripted):
+    pipeline = scripted("ast-recursive", options=DEEP)
+    (record,) = pipeline.solve(pipeline.generate(1), trace=True)
+    first_wave = asked(pipeline)[: len(record.trace[0].steps)]
+    assert max(problem.tree.height for problem in first_wave) == 4
+    assert (record.status, record.marks, record.details["waves"]) == ("correct", (), 3)
+
+
+def test_it_ends_in_linear_work_when_nothing_shrinks(scripted):
+    pipeline = scripted("ast-recursive", echo=True)
+    text = " & ".join(f"x{i}" for i in range(3000))
+    assert pipeline.solve(text)[0].answer == text
+    assert sum(len(problem.tree) for problem in asked(pipeline)) < 12_000
+
+
+@pytest.mark.parametrize(
+    ("split_root", "questions"),
+    [(False, ["((a | a) & ~(b & b))"]), (True, ["(a | a)", "~(b & b)", "(a & ~b)"])],
+)
+def test_splitting_the_root_first(scripted, split_root, questions):
+    pipeline = scripted("ast-recursive", options={"ast-recursive.split_root": split_root})
+    assert pipeline.solve("(a | a) & ~(b & b)")[0].answer == "a & ~b"
+    assert list(map(str, asked(pipeline))) == questions
+
+
+def test_votes_group_by_equivalence_and_the_shortest_wins(scripted):
+    replies = ["b", "a | a & b", "b", "a", "", "a & (c | ~c)"]
+    pipeline = scripted("majority-vote", replies=replies, options={"majority-vote.votes": 6})
+    (record,) = pipeline.solve("a & (a | b)")
+    assert (record.answer, record.details["votes"]) == ("a", [3, 2])
