@@ -14,7 +14,7 @@ from nsr.core.certificate import Certificate, certify
 from nsr.core.composition import compose, generate, inspect, train
 from nsr.core.errors import LimitError, NsrError, ParseError
 from nsr.core.hooks import Entry, hookimpl
-from nsr.core.inputs import Item, read_items
+from nsr.core.inputs import Item, Row, read_items, read_rows
 from nsr.core.knowledge import Grounded, Inspection
 from nsr.core.options import Options
 from nsr.core.pipeline import Pipeline
@@ -48,6 +48,7 @@ __all__ = [
     "Refusal",
     "Registry",
     "Request",
+    "Row",
     "Solver",
     "Splittable",
     "Step",
@@ -68,6 +69,7 @@ __all__ = [
     "hookimpl",
     "inspect",
     "read_items",
+    "read_rows",
     "shorten",
     "train",
 ]

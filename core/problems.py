@@ -3,12 +3,10 @@
 import logging
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from random import Random
 from typing import Any
 
 from nsr.core.errors import LimitError, ParseError, explain
 from nsr.core.inputs import Item
-from nsr.core.seeds import derive_seed
 from nsr.core.task import Parser, Task
 
 log = logging.getLogger(__name__)
@@ -16,8 +14,7 @@ log = logging.getLogger(__name__)
 
 def generate_items(parser: Parser[Any], n: int, seed: int) -> Iterator[Item]:
     for number in range(1, n + 1):
-        problem = parser.task.generate(Random(derive_seed(seed, "generate", number)))
-        yield item_of(parser, problem, number)
+        yield item_of(parser, parser.task.sample(seed, number), number)
 
 
 def item_of(parser: Parser[Any], problem: Any, number: int) -> Item:

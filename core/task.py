@@ -9,6 +9,7 @@ from typing import Any, Generic, TypeVar
 from nsr.core.attempts import Step
 from nsr.core.options import Component
 from nsr.core.records import Record
+from nsr.core.seeds import derive_seed
 
 Problem = TypeVar("Problem")
 Answer = TypeVar("Answer")
@@ -32,6 +33,10 @@ class Task(Component, ABC, Generic[Problem, Answer]):
     @abstractmethod
     def generate(self, rng: Random) -> Problem:
         """Draw one problem, at the difficulty that the options set, using only ``rng``."""
+
+    def sample(self, seed: int, number: int) -> Problem:
+        """Give a run's problem of this number, from 1. By default each is drawn on its own."""
+        return self.generate(Random(derive_seed(seed, "generate", number)))
 
     @abstractmethod
     def reference(self, problem: Problem) -> Answer:

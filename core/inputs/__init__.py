@@ -2,5 +2,6 @@
 
 from nsr.core.inputs.files import FORMATS, read_items
 from nsr.core.inputs.item import Item
+from nsr.core.inputs.rows import Row, read_rows
 
-__all__ = ["FORMATS", "Item", "read_items"]
+__all__ = ["FORMATS", "Item", "Row", "read_items", "read_rows"]

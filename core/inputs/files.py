@@ -1,9 +1,7 @@
-"""Opening a file or standard input, and choosing its reader."""
+"""Choosing the reader for a file of problems."""
 
-import itertools
 import os
 import re
-import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -11,6 +9,7 @@ from pathlib import Path
 from nsr.core.errors import NsrError
 from nsr.core.inputs.item import Item
 from nsr.core.inputs.json_rows import is_json_row, read_json, read_json_lines
+from nsr.core.inputs.opening import NOT_UTF8, is_damaged, opened
 from nsr.core.inputs.tables import read_table
 from nsr.core.text import suggest
 
@@ -31,8 +30,8 @@ FORMATS = {
     "tsv": read_table,
 }
 _SUFFIXES = {".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "json", ".csv": "csv", ".tsv": "tsv"}
-_JSON_START = re.compile(r'\s*(\{|\[\s*["{])')
-_LINES_SNIFFED = 20
+# Braces and square brackets can also open a problem.
+_JSON_START = re.compile(r'\s*(\{(?=\s*["}])|\[\s*(?:"|\{\s*"))')
 
 
 def read_items(
@@ -46,32 +45,15 @@ def read_items(
     """
     if format is not None and format not in FORMATS:
         raise NsrError(f"unknown format '{format}'; {suggest(format, FORMATS)}")
-    piped = path == "-"
-    name = "<stdin>" if piped else os.fspath(path)
-    try:
-        # Replacing a stray byte confines the damage to its row, which is reported below.
-        with open(
-            sys.stdin.fileno() if piped else path,
-            encoding="utf-8-sig",
-            errors="replace",
-            closefd=not piped,
-        ) as file:
-            head = list(itertools.islice(file, _LINES_SNIFFED))
-            if head and "\0" in head[0]:
-                raise NsrError(f"{name} is not UTF-8 text; save it as UTF-8 text or CSV")
-            reader = FORMATS[format or _format_of(name, head, column)]
-            for item in reader(itertools.chain(head, file), name, column):
-                if "\N{REPLACEMENT CHARACTER}" in item.text:
-                    item = replace(item, error="this row is not UTF-8; save the file as UTF-8")
-                yield item
-    except OSError as error:
-        raise NsrError(f"cannot read {name}: {error.strerror}") from error
+    with opened(path) as (name, head, lines):
+        for item in FORMATS[format or _format_of(name, head, column)](lines, name, column):
+            yield replace(item, error=NOT_UTF8) if is_damaged(item.text) else item
 
 
 def _format_of(name: str, head: list[str], column: str | None) -> str:
     lines = [line for line in head if line.strip()]
     by_suffix = _SUFFIXES.get(Path(name).suffix.lower())
-    looks_like_json = _JSON_START.match("".join(lines[:2]))
+    looks_like_json = _JSON_START.match("".join(lines))
     if by_suffix == "json" or (looks_like_json and not by_suffix):
         return "jsonl" if lines and is_json_row(lines[0], column) else "json"
     if by_suffix == "jsonl" and looks_like_json and looks_like_json[1] != "{":

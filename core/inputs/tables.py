@@ -1,13 +1,12 @@
 """Problems in CSV and TSV, as spreadsheets and people write them."""
 
-import csv
 import itertools
 import logging
-from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from nsr.core.errors import NsrError
+from nsr.core.inputs.cells import SEPARATORS, likeliest_separator, split_rows
 from nsr.core.inputs.columns import Columns, problem_columns
 from nsr.core.inputs.item import Item
 from nsr.core.text import counted, shorten
@@ -15,17 +14,6 @@ from nsr.core.text import counted, shorten
 log = logging.getLogger(__name__)
 
 _LINES_SEARCHED = 30
-_SEPARATORS = "\t;,"
-
-
-@dataclass(frozen=True)
-class _Row:
-    line: int
-    cells: list[str]
-    """Without the empty cells at the end."""
-    width: int = 1
-    """With them."""
-    error: str | None = None
 
 
 @dataclass(frozen=True)
@@ -37,11 +25,10 @@ class _Layout:
 
 
 def read_table(lines: Iterable[str], name: str, column: str | None) -> Iterator[Item]:
-    csv.field_size_limit(2**31 - 1)  # The default, 128 KiB, is far below a long problem.
     lines = iter(lines)
     head = list(itertools.islice(lines, _LINES_SEARCHED))
     layout = _find_header(head, name, column) or _without_header(head, name, column)
-    for row in _rows(itertools.chain(head, lines), layout.separator):
+    for row in split_rows(itertools.chain(head, lines), layout.separator):
         source = f"{name}:{row.line}"
         text = layout.separator.join(row.cells)
         if row.line < layout.header_line:
@@ -61,8 +48,8 @@ def _find_header(head: list[str], name: str, column: str | None) -> _Layout | No
     """Find the row that names the problem's column. It also settles the separator."""
     candidates = [
         (separator, row)
-        for separator in _SEPARATORS + "|"
-        for row in _rows(head, separator)
+        for separator in SEPARATORS + "|"
+        for row in split_rows(head, separator)
         if problem_columns(row.cells, column)
     ]
     if not candidates or (column or "").isdecimal():
@@ -76,13 +63,13 @@ def _find_header(head: list[str], name: str, column: str | None) -> _Layout | No
     except ValueError as error:
         raise NsrError(f"{name}:{header.line}: {error}") from error
     if header.width == 1:
-        separator = _likeliest_separator(head[header.line - 1 :])
+        separator = likeliest_separator(head[header.line - 1 :])
     return _Layout(separator, columns, header.width, header.line)
 
 
 def _without_header(head: list[str], name: str, column: str | None) -> _Layout:
-    separator = _likeliest_separator(head)
-    rows = list(_rows(head, separator))
+    separator = likeliest_separator(head)
+    rows = list(split_rows(head, separator))
     width = max((len(row.cells) for row in rows), default=1)
     if column is None and 2 * sum(len(row.cells) == 1 for row in rows) >= len(rows) + (width > 1):
         return _Layout(separator, Columns(0), 1)
@@ -92,45 +79,3 @@ def _without_header(head: list[str], name: str, column: str | None) -> _Layout:
         f"{name} has {counted(width, 'column')} and none is called '{column or 'input'}'; "
         "say which holds the problems with --column NAME or, with no header, --column NUMBER"
     )
-
-
-def _likeliest_separator(lines: list[str]) -> str:
-    return max(_SEPARATORS, key=lambda separator: sum(separator in line for line in lines))
-
-
-def _rows(lines: Iterable[str], separator: str) -> Iterator[_Row]:
-    """Split lines into rows. A stray quote spoils one row; the lines it swallowed are reread."""
-    lines = iter(lines)
-    reread: deque[str] = deque()
-    taken: list[str] = []
-
-    def take() -> str | None:
-        line = reread.popleft() if reread else next(lines, None)
-        if line is not None:
-            taken.append(line)
-        return line
-
-    number = 1
-    while True:
-        taken.clear()
-        reader = csv.reader(
-            iter(take, None), delimiter=separator, strict=True, skipinitialspace=True
-        )
-        try:
-            cells = next(reader)
-        except StopIteration:
-            return
-        except csv.Error:
-            reread.extendleft(reversed(taken[1:]))
-            yield _Row(
-                number, [taken[0].strip()], error="a quotation mark is unpaired or misplaced"
-            )
-            number += 1
-            continue
-        width = len(cells)
-        while cells and not cells[-1].strip():
-            cells.pop()
-        is_comment = len(cells) == 1 and cells[0].startswith("# ")
-        if cells and not is_comment:
-            yield _Row(number, cells, width)
-        number += len(taken)

@@ -88,7 +88,7 @@ def test_a_bad_row_is_reported_and_the_others_are_solved(write, name, content, l
         ("t.csv", "a,b\n0,1\n", "none is called 'input'"),
         ("t.csv", "problem,expression\n1,0\n", "t.csv:1: 'problem' and 'expression' could each"),
         ("t.csv", "input\n1\n".encode("utf-16"), "not UTF-8"),
-        ("t.xlsx", b"PK\x03\x04\x14\x00\x00\x00", "save it as UTF-8 text or CSV"),
+        ("t.xlsx", b"PK\x03\x04\x14\x00\x00\x00", "save the sheet as CSV"),
         ("t.json", '[\n"1",\n"0" "1"]', "t.json:3: column 5: not JSON"),
         ("t.json", '{"rules": []}', "under 'examples'"),
         ("t.json", "3", "must be a list"),
