@@ -5,6 +5,7 @@ plugins:
   boolean: nsr.plugins.boolean
   neural: nsr.plugins.neural
   strategies: nsr.plugins.strategies
+  syllogism: nsr.plugins.syllogism
 
 tasks:
   boolean:
@@ -13,6 +14,9 @@ tasks:
     options:
       neural/transformer:
         checkpoint: plugins/boolean/transformer.safetensors
+  syllogism:
+    parser: syllogism/mixed
+    solver: syllogism/prover
 
 pipelines:
   boolean-recursive:

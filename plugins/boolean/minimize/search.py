@@ -28,8 +28,13 @@ class Shortest(NamedTuple):
     """Whether no equivalent formula is smaller."""
 
 
+_CONSTANTS = [Shortest(Formula.constant(value), True) for value in (False, True)]
+
+
 def shortest(formula: Formula, deadline: Deadline) -> Shortest:
     """Simplify a formula. The result is no larger, and is its own simplification."""
+    if not formula.variables:
+        return _CONSTANTS[evaluate(formula.tree.labels)]
     circuit = Circuit()
     if (names := variables_that_matter(formula, VARIABLES, deadline)) is not None:
         return Shortest(_formula(minimal(circuit, truth_table(formula, names), names)), True)

@@ -1,0 +1,36 @@
+"""Syllogistic premise selection: the task, its parsers and a complete prover.
+
+A solver gets a ``Query``, whose premises and hypothesis are ``Proposition``s, and answers with a
+``Selection``.
+"""
+
+import nsr
+from nsr.plugins.syllogism.propositions import Proposition
+from nsr.plugins.syllogism.query import Query, Selection
+
+__all__ = ["Proposition", "Query", "Selection"]
+
+
+@nsr.hookimpl
+def nsr_tasks() -> list[nsr.Entry]:
+    summary = "Pick the premises from which a hypothesis follows; no term is empty"
+    return [nsr.Entry("syllogism", summary, f"{__name__}.task:SyllogismTask")]
+
+
+@nsr.hookimpl
+def nsr_parsers() -> list[nsr.Entry]:
+    parsers = (
+        ("mixed", "English and the paper's notation, in any mixture", "MixedParser"),
+        ("english", "Sentences such as 'Some pets are not reptiles'", "EnglishParser"),
+        ("notation", "The syllogism paper's Aab, or A(cats, animals)", "NotationParser"),
+    )
+    return [
+        nsr.Entry(name, summary, f"{__name__}.language.parsers:{target}", tasks=["syllogism"])
+        for name, summary, target in parsers
+    ]
+
+
+@nsr.hookimpl
+def nsr_solvers() -> list[nsr.Entry]:
+    summary = "A sound and complete prover that uses the fewest premises"
+    return [nsr.Entry("prover", summary, f"{__name__}.prover:Prover", tasks=["syllogism"])]

@@ -1,0 +1,72 @@
+"""Judging a selection of premises, and wording the result."""
+
+from typing import Any
+
+import nsr
+from nsr.plugins.syllogism.base import cited
+from nsr.plugins.syllogism.query import Query, Selection
+
+# The types whose conclusions need a term to have a member.
+_NEEDS_MEMBERS = (3, 4)
+
+
+def grade(query: Query, answer: Selection) -> nsr.Grade:
+    base = query.base
+    known = [n for n in answer.premises if 1 <= n <= len(base)]
+    details: dict[str, Any] = {
+        "cited": [{"position": n, **base.citation(n)._asdict()} for n in known]
+    }
+    if base.clash:
+        clash = nsr.shorten("; ".join(map(base.cite, base.clash)), 400)
+        return nsr.Grade(
+            False, details, f"these premises cannot all be true: {clash}", ill_posed=True
+        )
+
+    valid = base.walks.prove(query.hypothesis) is not None
+    selection, reason, extra = "none", None, None
+    if not answer.follows:
+        reason = "the hypothesis does follow" if valid else None
+    elif len(known) < len(answer.premises):
+        selection, reason = "not-in-base", f"it cites what is not among the {len(base):,} premises"
+    elif (inference := base.prove_from(known, query.hypothesis)) is None:
+        selection = "insufficient"
+        reason = "the cited premises do not suffice" if valid else "the hypothesis does not follow"
+    elif len(known) > len(inference.premises):
+        selection, extra = "not-minimal", len(known) - len(inference.premises)
+        reason = f"the cited premises suffice, but so would {extra:,} fewer"
+    else:
+        selection = "minimal"
+    nnm = selection in ("minimal", "not-minimal") if valid else None
+    return nsr.Grade(
+        reason is None, details | {"selection": selection, "nnm": nnm, "hamming": extra}, reason
+    )
+
+
+def trim(query: Query, answer: Selection) -> Selection | None:
+    """Give the answer less any needless premises, or None if it is not right even so."""
+    base = query.base
+    if base.clash:
+        return answer if answer.relation == "inconsistent" else None
+    if not answer.follows:
+        return None if base.walks.prove(query.hypothesis) else answer
+    known = (n for n in answer.premises if 1 <= n <= len(base))
+    inference = base.prove_from(known, query.hypothesis)
+    return inference and Selection(True, inference.premises, answer.relation)
+
+
+def present(record: nsr.Record) -> nsr.Step:
+    answer, details = record.answer, record.details
+    lines = [cited(**each) for each in details.get("cited", ())]
+    if answer.get("relation") == "inconsistent":
+        verdict = "inconsistent: these premises cannot all be true"
+    elif answer.get("relation") == "contradiction":
+        verdict = "does not follow: its contradictory does"
+    elif not answer["follows"]:
+        verdict = "does not follow"
+    else:
+        verdict = f"follows from {nsr.counted(len(answer['premises']), 'premise')}"
+        if answer["premises"] == (record.expected or {}).get("premises"):
+            verdict += f" (type {details['type']}, length {details['length']})"
+            if details["type"] in _NEEDS_MEMBERS:
+                verdict += ", given that no term is empty"
+    return nsr.Step(verdict, tuple(map(nsr.Step, lines)))

@@ -1,0 +1,130 @@
+"""Clashes, redundant premises, cycles and near-duplicate terms."""
+
+import itertools
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import networkx as nx
+
+import nsr
+from nsr.plugins.syllogism.base import Base
+from nsr.plugins.syllogism.explanation import explain
+from nsr.plugins.syllogism.inference import STAGES, inference_in
+from nsr.plugins.syllogism.inspection.graph import inclusions, to_graph
+from nsr.plugins.syllogism.language.terms import Background, key_of
+from nsr.plugins.syllogism.propositions import QUANTIFIERS
+from nsr.plugins.syllogism.query import Query
+
+# Each clash and each redundant premise takes a search, so both lists have a limit.
+_MOST_CLASHES = 100
+_MOST_VISITS = 10_000_000
+
+# Among shorter words, one letter's difference is seldom a slip.
+_SLIP_LENGTHS = range(5, 60)
+
+
+def inspect(background: Background, query: Query | None) -> nsr.Inspection:
+    base, merged = (query.base, query.merged) if query else (background.base, background.merged)
+    refutations = itertools.islice(base.refutations(), _MOST_CLASHES)
+    clashes = [sorted((position, *inference.premises)) for position, inference in refutations]
+    redundant, unchecked = _redundant(base)
+    order = {term: index for index, term in enumerate(base.terms)}
+    components = nx.strongly_connected_components(inclusions(to_graph(base)))
+    cycles = [sorted(terms, key=order.__getitem__) for terms in components if len(terms) > 1]
+    similar = _near_duplicates(base.terms)
+    counts = Counter(premise.quantifier for premise in base.premises)
+    details: dict[str, Any] = {
+        "terms": len(base.terms),
+        "premises": {quantifier: counts[quantifier] for quantifier in QUANTIFIERS},
+        "consistent": not clashes,
+        "clashes": clashes,
+        "redundant": [{"premise": n, "follows_from": list(rest)} for n, rest in redundant],
+        "unchecked_for_redundancy": unchecked,
+        "cycles": cycles,
+        "near_duplicates": similar,
+        "merged": dict(merged),
+    }
+
+    def cite(text: str, positions: Iterable[int]) -> nsr.Step:
+        return nsr.Step(text, tuple(nsr.Step(base.cite(position)) for position in positions))
+
+    kinds = ", ".join(f"{count:,} {kind}" for kind, count in details["premises"].items())
+    size = f"{nsr.counted(len(base.terms), 'term')}, {nsr.counted(len(base), 'premise')} ({kinds})"
+    lines = [
+        nsr.Step(f"{size}; no term is empty"),
+        _section(
+            "clashes",
+            [cite("these cannot all be true", each) for each in clashes],
+            len(base.contradicted),
+        ),
+        _section(
+            "redundant premises",
+            [
+                cite(f"{base.cite(n)} {'follows from' if rest else 'is always true'}", rest)
+                for n, rest in redundant
+            ],
+        ),
+        *(
+            [nsr.Step(f"not checked for redundancy, as it would take long: {unchecked:,}")]
+            if unchecked
+            else []
+        ),
+        _section(
+            "cycles of terms that include each other",
+            [nsr.Step(", ".join(each)) for each in cycles],
+        ),
+        _section(
+            "near-duplicate terms, kept apart", [nsr.Step(", ".join(each)) for each in similar]
+        ),
+        _section("spellings read as one term", [nsr.Step(" = ".join(each)) for each in merged]),
+    ]
+    if query:
+        caption = to_graph(base, query.hypothesis).graph["caption"]
+        details["hypothesis"] = None if clashes else caption
+        lines += [] if clashes else [nsr.Step(caption, tuple(explain(replace(query, merged=()))))]
+    return nsr.Inspection(not clashes, lines, details)
+
+
+def _section(title: str, steps: Sequence[nsr.Step], total: int | None = None) -> nsr.Step:
+    total = total or len(steps)
+    shown = f", of which the first {len(steps)} are listed" if total > len(steps) else ""
+    return nsr.Step(f"{title}: {f'{total:,}' if total else 'none'}{shown}", tuple(steps))
+
+
+def _redundant(base: Base) -> tuple[list[tuple[int, tuple[int, ...]]], int]:
+    """List the premises that follow from the others, and count those left unchecked."""
+    universal = [premise for premise in base.premises if premise.quantifier == "A"]
+    leaving = Counter(premise.subject for premise in universal)
+    entering = Counter(premise.predicate for premise in universal)
+    found, visits, unchecked = [], 0, 0
+    for position, premise in enumerate(base.premises, 1):
+        quantifier, subject, predicate = premise
+        if (
+            quantifier == "A"
+            and subject != predicate
+            and 1 in (leaving[subject], entering[predicate])
+        ):
+            continue  # There is no other way out of its subject, or into its predicate.
+        if visits > _MOST_VISITS:
+            unchecked += 1
+            continue
+        tree = base.walks.search((STAGES[quantifier][0], subject), without=position)
+        visits += len(tree)
+        if inference := inference_in(tree, premise):
+            found.append((position, inference.premises))
+    return found, unchecked
+
+
+def _near_duplicates(terms: Iterable[str]) -> list[list[str]]:
+    """Group terms that are equal once each has lost at most one letter, other than its first."""
+    groups: dict[str, dict[str, None]] = defaultdict(dict)
+    for term in terms:
+        key = key_of(term).replace(" ", "")
+        groups[key][term] = None
+        for index in range(1, len(key)) if len(key) in _SLIP_LENGTHS else ():
+            if not key[index].isdigit():
+                groups[key[:index] + key[index + 1 :]][term] = None
+    distinct = dict.fromkeys(tuple(group) for group in groups.values() if len(group) > 1)
+    return [list(group) for group in distinct]

@@ -1,0 +1,73 @@
+"""Cutting a text into sentences, less their numbering, bullets and linking words."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from nsr.plugins.syllogism.language.words import (
+    CONCLUDERS,
+    COPULAS,
+    QUANTIFIER_WORDS,
+    WORD,
+    is_notation,
+    lowered,
+)
+
+_ENDS = {*".,;!?{}\n"}
+_LABEL = re.compile(r"[-*+•·‣◦\N{EN DASH}\N{EM DASH}:()\[\]]|p?\d+|premises?|and|but")
+_LETTERING = re.compile(r"(?:[a-z]|[ivx]+) [.)]")
+# These conclude only where a sentence begins. Elsewhere they can be part of a term.
+_OPENERS = {"so", "then", "conclusion", "hypothesis", "c :"}
+_LINKS = {"and", "but", "so"}
+
+
+class Sentence(NamedTuple):
+    words: list[str]
+    start: int
+    end: int
+    concludes: bool
+    """Whether "therefore", or the like, comes before it, or a question mark after it."""
+
+
+def split_sentences(text: str) -> Iterator[Sentence]:
+    found = list(WORD.finditer(text))
+    words = [match[0] for match in found]
+    lower = [*map(lowered, words), "\n", "\n"]
+    index, concludes, number = 0, False, None
+    while index < len(words):
+        word, pair = lower[index], " ".join(lower[index : index + 2])
+        if word in CONCLUDERS or word in _OPENERS or pair in _OPENERS:
+            concludes = True
+        elif word.isdecimal():
+            number = word
+        elif not (word in _ENDS or _LABEL.fullmatch(word) or _LETTERING.fullmatch(pair)):
+            end = _end(words, lower, index, number)
+            concludes = concludes or lower[end] == "?"
+            yield Sentence(words[index:end], found[index].start(), found[end - 1].end(), concludes)
+            index, concludes = end - 1, False
+        index += 1
+    if concludes:
+        yield Sentence([], len(text), len(text), True)
+
+
+def _end(words: list[str], lower: list[str], start: int, number: str | None) -> int:
+    """Find where a sentence stops. Without a full stop, that is where the next one begins."""
+    if is_notation(words[start]) and lower[start + 1] not in COPULAS:
+        return start + 1
+    following = str(int(number) + 1) if number and len(number) < 10 else None
+    index, copula, has_predicate = start, False, False
+    while (word := lower[index]) not in _ENDS and word not in CONCLUDERS:
+        if has_predicate and (
+            _begins(lower, index)
+            or (word in _LINKS and _begins(lower, index + 1))
+            or (word == following and lower[index + 1] in (".", ")"))
+        ):
+            break
+        has_predicate = has_predicate or (copula and word != "not")
+        copula = copula or word in COPULAS
+        index += 1
+    return index
+
+
+def _begins(lower: list[str], index: int) -> bool:
+    return lower[index + (lower[index] == "not")] in QUANTIFIER_WORDS

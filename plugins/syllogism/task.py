@@ -1,0 +1,112 @@
+"""The syllogism task."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from random import Random
+from typing import Any
+
+import nsr
+from nsr.plugins.syllogism import grading
+from nsr.plugins.syllogism.inspection.export import export
+from nsr.plugins.syllogism.inspection.findings import inspect
+from nsr.plugins.syllogism.language.kb_files import read_statements
+from nsr.plugins.syllogism.language.terms import Background
+from nsr.plugins.syllogism.options import SyllogismOptions
+from nsr.plugins.syllogism.query import Query, Selection
+from nsr.plugins.syllogism.sampling import Series
+
+_VERDICTS = dict.fromkeys(("true", "yes", "1", "valid", "follows", "entailment"), True)
+_VERDICTS |= dict.fromkeys(("false", "no", "0", "invalid", "neutral", "contradiction"), False)
+
+
+class _Verdict(Selection):
+    """A file's label that says whether the hypothesis follows, but not from what."""
+
+
+class SyllogismTask(nsr.Task[Query, Selection], nsr.Grounded):
+    """Say whether a hypothesis follows from premises, and pick a minimal set that proves it.
+
+    Every term is taken to have a member, so "All unicorns are animals" proves "Some animals are
+    unicorns".
+    """
+
+    Options = SyllogismOptions
+    options: SyllogismOptions
+
+    def __init__(self, options: Any = None) -> None:
+        super().__init__(options)
+        self.background = Background()
+        self._series: Series | None = None
+
+    def generate(self, rng: Random) -> Query:
+        return self.sample(rng.getrandbits(63), 1)
+
+    def sample(self, seed: int, number: int) -> Query:
+        if self._series is None or self._series.seed != seed:
+            self._series = Series(self.options, self.background.base or None, seed)
+        return self._series.problem(number)
+
+    def reference(self, problem: Query) -> Selection:
+        if problem.base.clash:
+            return Selection(False, problem.base.clash, "inconsistent")
+        inference = problem.base.walks.prove(problem.hypothesis)
+        return Selection(True, inference.premises) if inference else Selection(False)
+
+    def grade(self, problem: Query, answer: Selection) -> nsr.Grade:
+        return grading.grade(problem, _checked(answer))
+
+    def check(self, problem: Query, answer: Selection) -> Selection | None:
+        return grading.trim(problem, _checked(answer))
+
+    def same_answer(self, problem: Query, first: Selection, second: Selection) -> bool:
+        if first.follows and second.follows and _Verdict not in (type(first), type(second)):
+            return first.premises == second.premises
+        return first.follows == second.follows
+
+    def describe(self, problem: Query) -> dict[str, Any]:
+        base = problem.base
+        inference = None if base.clash else base.walks.prove(problem.hypothesis)
+        return {
+            "valid": inference is not None,
+            "type": inference and inference.type,
+            "length": inference and inference.length,
+            "terms": len(base.terms),
+        }
+
+    def dump_answer(self, answer: Selection) -> dict[str, Any]:
+        relation = {"relation": answer.relation} if answer.relation else {}
+        return {"follows": answer.follows, "premises": list(answer.premises), **relation}
+
+    def load_answer(self, value: Any) -> Selection:
+        if not isinstance(value, Mapping):
+            if (follows := _VERDICTS.get(str(value).lower())) is not None:
+                return _Verdict(follows)
+        elif isinstance(value.get("follows"), bool):
+            premises = value.get("premises", [])
+            if isinstance(premises, list) and all(type(each) is int for each in premises):
+                return Selection(value["follows"], tuple(premises), value.get("relation"))
+        raise ValueError('an answer is like {"follows": true, "premises": [1, 2]}')
+
+    def present(self, record: nsr.Record) -> nsr.Step:
+        return grading.present(record)
+
+    def load_kb(self, path: Path, parser: nsr.Parser[Any]) -> None:
+        self.background = Background(read_statements(path, getattr(parser, "styles", None)))
+        self._series = None
+
+    def inspect_kb(self, problem: Query | None) -> nsr.Inspection:
+        return inspect(self.background, problem)
+
+    def export_kb(self, path: Path, problem: Query | None) -> None:
+        export(
+            path, problem.base if problem else self.background.base, problem and problem.hypothesis
+        )
+
+
+def _checked(answer: object) -> Selection:
+    if not isinstance(answer, Selection):
+        raise TypeError(
+            f"a syllogism answer is a Selection, such as Selection(True, (1, 2)), "
+            f"not a {type(answer).__name__}"
+        )
+    return answer

@@ -1,0 +1,87 @@
+"""The published labels. Each test skips without its data."""
+
+import json
+import re
+from collections import Counter
+
+import pytest
+
+import nsr
+from nsr.plugins.syllogism import Selection
+from support import json_lines, shared, shared_cases
+
+PROVER = nsr.compose("syllogism")
+SYMMETRIC = re.compile(r"(no|some) (\w+) are (\w+)$")
+
+
+def either_way(text):
+    """E and I premises may be written either way round."""
+    quantifier, *terms = re.findall(r"[AEIO]|x\d+", text)
+    return (quantifier, *(sorted(terms) if quantifier in "EI" else terms))
+
+
+@pytest.mark.parametrize("name", ["ds1.json", "ds2.json", "ds3.json"])
+def test_the_syllogism_papers_labels(name):
+    path = shared(f"data/syllogistic-logic/{name}")
+    data = json.loads(path.read_text())
+    expected = dict.fromkeys(data["inferences"].pop("-1"), (False, None, set()))
+    for kind, inferences in data["inferences"].items():
+        for chains, hypothesis in inferences:
+            premises = [p for each in chains for p in data["KB"]["a_chains"].get(each, [each])]
+            expected[hypothesis] = (True, int(kind), set(map(either_way, premises)))
+    assert len(expected) == 17_160
+
+    for record in nsr.compose("syllogism", kb=path).stream(expected):
+        cited = {either_way(each["text"]) for each in record.details["cited"]}
+        assert (record.answer["follows"], record.details["type"], cited) == expected[record.input]
+
+
+@pytest.mark.parametrize("name", ["syllogisms_2_premises.jsonl", "syllogisms_believable.jsonl"])
+def test_the_conclusions_of_english_syllogisms(name):
+    for row in json_lines(shared(f"data/soft-syllogistic-reasoners/{name}").read_text()):
+        _, premises, options, _ = row["text"].split("\n\n")
+        conclusions = [each for each in options.splitlines()[1:] if each != "Nothing follows."]
+        records = PROVER.solve(f"{premises} Therefore {each}" for each in conclusions)
+        pairs = zip(conclusions, records, strict=True)
+        found = {each.lower()[:-1] for each, record in pairs if record.answer["follows"]}
+        assert (found or {"nothing follows"}) == set(row["answer"].lower()[:-1].split(" or "))
+
+
+def test_the_gold_sets_and_the_real_replies_on_pseudo_words():
+    folder = shared("data/meta-learning-logic")
+    bases = json.loads((folder / "error_analysis_test.json").read_text())
+    replies = json.loads((folder / "o3-mini_api_meta_core_normal.json").read_text())
+    verdicts = Counter()
+    for kind, by_length in replies.items():
+        for length, rows in by_length.items():
+            for hypothesis, row in rows.items():
+                premises = bases[row["kb_id"]]["KB"]
+                text = f"{'. '.join(premises)}. Therefore {hypothesis}"
+                (record,) = PROVER.solve(text)
+                cited = {each["text"] for each in record.details["cited"]}
+                assert cited == set(row["answer"].split(", "))
+                assert (record.details["type"], record.details["length"]) == (
+                    int(kind),
+                    int(length),
+                )
+
+                positions = {premise: n for n, premise in enumerate(premises, 1)}
+                positions |= {SYMMETRIC.sub(r"\1 \3 are \2", p): n for p, n in positions.items()}
+                reply = Selection(
+                    True, [positions.get(p, 0) for p in row["prediction"].split(", ")]
+                )
+                verdicts[
+                    PROVER.task.grade(PROVER.parser.parse(text), reply).details["selection"]
+                ] += 1
+    # 846 replies hold the gold set and more, but three of them also cite what is not in the base.
+    assert (verdicts.total(), verdicts["minimal"], verdicts["not-minimal"]) == (1120, 0, 843)
+
+
+def test_the_shared_cases():
+    for case in shared_cases("syllogism"):
+        problem, right = case["input"], case["right_answer"]
+        (record,) = PROVER.solve(f"{'. '.join(problem['premises'])}. So {problem['hypothesis']}")
+        answer = record.answer
+        assert (answer["follows"], answer["relation"]) == (right["follows"], right["relation"])
+        cited = [problem["premises"][n - 1] for n in answer["premises"]]
+        assert cited in (right["minimal_premise_sets"] or [[]])
