@@ -124,7 +124,7 @@ class _Draft:
         """Draw the E and I premises, and give them with the counts that they would lead to."""
         links, counts = [], self.counts.copy()
         choice, lower, higher = self._rng.choice, self._lower, self._higher
-        excluded = {}
+        excluded: dict[range, tuple[int, int]] = {}
         for pair in range(exclusions):
             first, second = forest[2 * pair : 2 * pair + 2]
             one, other = choice(first.leaves), choice(second.leaves)

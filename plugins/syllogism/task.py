@@ -98,9 +98,10 @@ class SyllogismTask(nsr.Task[Query, Selection], nsr.Grounded):
         return inspect(self.background, problem)
 
     def export_kb(self, path: Path, problem: Query | None) -> None:
-        export(
-            path, problem.base if problem else self.background.base, problem and problem.hypothesis
-        )
+        if problem:
+            export(path, problem.base, problem.hypothesis)
+        else:
+            export(path, self.background.base, None)
 
 
 def _checked(answer: object) -> Selection:

@@ -41,7 +41,7 @@ def draw(graph: nx.MultiDiGraph, file: BinaryIO, kind: str) -> None:
         caption += f" [{len(marked)} of {len(graph):,} terms]"
         graph = graph.subgraph(marked)
     # Terms are text, never mathematics, and stay searchable in an SVG.
-    settings = {"text.parse_math": False, "svg.fonttype": "none"}
+    settings: Any = {"text.parse_math": False, "svg.fonttype": "none"}
     with matplotlib.rc_context(settings), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         figure = _figure(graph, marked, caption)

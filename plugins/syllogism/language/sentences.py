@@ -15,6 +15,7 @@ from nsr.plugins.syllogism.language.words import (
 
 _ENDS = {*".,;!?{}\n"}
 _LABEL = re.compile(r"[-*+•·‣◦\N{EN DASH}\N{EM DASH}:()\[\]]|p?\d+|premises?|and|but")
+_COMMENT = re.compile(r"#(?!\d)")
 _LETTERING = re.compile(r"(?:[a-z]|[ivx]+) [.)]")
 # These conclude only where a sentence begins. Elsewhere they can be part of a term.
 _OPENERS = {"so", "then", "conclusion", "hypothesis", "c :"}
@@ -30,7 +31,7 @@ class Sentence(NamedTuple):
 
 
 def split_sentences(text: str) -> Iterator[Sentence]:
-    found = list(WORD.finditer(text))
+    found = [match for match in WORD.finditer(text) if not _COMMENT.match(match[0])]
     words = [match[0] for match in found]
     lower = [*map(lowered, words), "\n", "\n"]
     index, concludes, number = 0, False, None

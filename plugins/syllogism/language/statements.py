@@ -53,7 +53,7 @@ def checked_term(text: str) -> str:
 def _read(words: tuple[str, ...]) -> tuple[Proposition, str, bool]:
     if [word.lower() for word in words[:3]] != ["no", "one", "is"]:
         with contextlib.suppress(UnexpectedToken):
-            return _LARK.parse(iter(tokenize(list(words))))  # type: ignore[arg-type, return-value]
+            return _LARK.parse(iter(tokenize(list(words))))  # type: ignore[return-value]
     raise ValueError(diagnose(list(words)))
 
 

@@ -72,7 +72,7 @@ class Background:
     def __init__(
         self, statements: Sequence[Statement] = (), earlier: "Background | None" = None
     ) -> None:
-        self.terms: Terms = Terms(statements, earlier and earlier.terms)
+        self.terms: Terms = Terms(statements, earlier.terms if earlier else None)
         self._citations: list[Citation] = [each.citation for each in statements]
         self.merged: tuple[tuple[str, str], ...] = tuple(self.terms.merged)
         premises = self.terms.propositions

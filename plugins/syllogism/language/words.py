@@ -9,10 +9,11 @@ APPLIED = re.compile(r"([AEIOaeio])[ \t]*\(([^(),\n]*),([^(),\n]*)\)")
 
 _LETTER = r"[^\s.,;:!?(){}\[\]\"“”|⊢⊨∴=<>~¬]"
 WORD = re.compile(
-    rf"{APPLIED.pattern}|\|[-=]|(?:[A-Z]\.){{2,}}|(?:St|Mt|Dr|Mrs?)\.(?= [A-Z])"
+    rf"#(?!\d).*|{APPLIED.pattern}|\|[-=]|(?:[A-Z]\.){{2,}}|(?:St|Mt|Dr|Mrs?)\.(?= [A-Z])"
     rf"|{_LETTER}+(?:(?<=\d)\.\d{_LETTER}*)*|[^\s\"“”]|\n"
 )
-_PLAIN = re.compile(_LETTER)
+# A lone dash or sign would start a remark, not go on with a term.
+_PLAIN = re.compile(rf"(?![\W_]$){_LETTER}")
 
 QUANTIFIER_WORDS = {
     "all": "_ALL",
