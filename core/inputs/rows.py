@@ -14,6 +14,7 @@ from nsr.core.inputs.columns import normal
 from nsr.core.inputs.json_text import Pairs, decode, decode_file, elements, start_of_value
 from nsr.core.inputs.opening import NOT_UTF8, is_damaged, opened
 
+_COMMENT = re.compile(r"\s*#(?!\d)")  # But #1 may be an id.
 _JSON_START = re.compile(r'\s*[\[{][\s\[{]*"')
 
 
@@ -41,9 +42,9 @@ def read_rows(
         suffix = Path(name).suffix.lower()
         is_table = suffix in (".csv", ".tsv")
         if suffix in (".jsonl", ".ndjson"):
-            rows = _json_lines(lines)
+            rows = _json_lines(lines, columns)
         elif suffix == ".json" or (not is_table and _JSON_START.match("".join(head))):
-            rows = _json("".join(lines), name, lists)
+            rows = _json("".join(lines), name, columns, lists)
         else:
             rows = _table(lines, head, columns, is_table)
         for row in rows:
@@ -54,7 +55,7 @@ def _table(
     lines: Iterable[str], head: list[str], columns: Collection[str], is_table: bool
 ) -> Iterator[Row]:
     separator, header = _find_header(head, columns)
-    names = tuple(map(normal, header.cells))
+    names = tuple(map(_name, header.cells))
     if header.width == 1:
         separator = likeliest_separator(head[max(0, header.line - 1) :])
     if not is_table and len(names) < 2:
@@ -63,7 +64,7 @@ def _table(
                 yield Row(str(number), (line.strip(),), names if number > header.line else ())
         return
     for row in split_rows(lines, separator):
-        if row.line != header.line:
+        if row.line != header.line and not _COMMENT.match(row.cells[0]):
             cells = tuple(cell.strip() for cell in row.cells)
             yield Row(str(row.line), cells, names if row.line > header.line else (), row.error)
 
@@ -72,13 +73,19 @@ def _find_header(head: list[str], columns: Collection[str]) -> tuple[str, Cells]
     """Without a header, give one at line 0."""
 
     def rank(row: Cells) -> tuple[int, int, int]:
-        return len({normal(cell) for cell in row.cells}.intersection(columns)), -row.line, row.width
+        return len({_name(cell) for cell in row.cells}.intersection(columns)), -row.line, row.width
 
     candidates = [(each, row) for each in SEPARATORS + "|" for row in split_rows(head, each)]
+    # A first column may be headed "#".
+    candidates = [c for c in candidates if not _COMMENT.match(c[1].cells[0].removesuffix("#"))]
     return max([(",", Cells(0, [])), *candidates], key=lambda each: rank(each[1]))
 
 
-def _json(text: str, name: str, lists: Collection[str]) -> Iterator[Row]:
+def _name(cell: str) -> str:
+    return normal(cell).removesuffix(":")
+
+
+def _json(text: str, name: str, columns: Collection[str], lists: Collection[str]) -> Iterator[Row]:
     start, value = decode_file(text, name, "for one value a line, name the file .jsonl")
     while isinstance(value, Pairs):
         found = [i for i, (key, _) in enumerate(value) if normal(key) in lists]
@@ -88,25 +95,28 @@ def _json(text: str, name: str, lists: Collection[str]) -> Iterator[Row]:
     if type(value) is not list:
         keys = " or ".join(map(repr, lists))
         raise NsrError(f"{name} must be a list, or have exactly one under {keys}")
-    return (_json_row(place, element) for place, element in elements(text, start))
+    return (_json_row(place, element, columns) for place, element in elements(text, start))
 
 
-def _json_lines(lines: Iterable[str]) -> Iterator[Row]:
+def _json_lines(lines: Iterable[str], columns: Collection[str]) -> Iterator[Row]:
     for number, line in enumerate(lines, 1):
         if line.strip() and not line.lstrip().startswith("#"):
             try:
-                yield _json_row(str(number), decode(line.rstrip()))
+                yield _json_row(str(number), decode(line.rstrip()), columns)
             except json.JSONDecodeError as error:
                 yield Row(str(number), (line.strip(),), error=f"not JSON: {error.msg}")
 
 
-def _json_row(place: str, value: Any) -> Row:
+def _json_row(place: str, value: Any, columns: Collection[str]) -> Row:
     names: tuple[str, ...] = ()
     if isinstance(value, Pairs):
         names, value = tuple(normal(key) for key, _ in value), [each for _, each in value]
     values = value if isinstance(value, list) else [value]
     if not names and not all(isinstance(each, str) for each in values):
         return Row(place, (), error="expected text")
+    for name, each in zip(names, values, strict=False):
+        if name in columns and not isinstance(each, str | None):
+            return Row(place, (), error=f"'{name}' must be text")
     return Row(
         place, tuple(each.strip() if isinstance(each, str) else "" for each in values), names
     )

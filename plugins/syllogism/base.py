@@ -14,6 +14,8 @@ class Citation(NamedTuple):
     text: str
     source: str | None = None
     """Its file and line."""
+    spellings: tuple[str, ...] = ()
+    """Of its subject and its predicate."""
 
 
 class Base:
@@ -32,7 +34,7 @@ class Base:
         return Citation(str(self.premises[position - 1]))
 
     def cite(self, position: int) -> str:
-        return cited(position, *self.citation(position))
+        return cited(position, *self.citation(position)[:2])
 
     @cached_property
     def terms(self) -> dict[str, None]:

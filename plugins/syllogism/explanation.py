@@ -56,7 +56,7 @@ def _worded(claim: Proposition, plurals: dict[str, str]) -> str:
 
 def _words(base: Base, line: Line, plurals: dict[str, str]) -> str:
     if line.rule == "premise":
-        text, source = base.citation(line.uses[0])
+        text, source, _ = base.citation(line.uses[0])
         return f"{text}  (premise {line.uses[0]}{f', {source}' if source else ''})"
     uses = f" from {' and '.join(map(str, line.uses))}" if line.uses else ""
     return f"{_worded(line.claim, plurals)}  ({line.rule}{uses})"

@@ -1,9 +1,11 @@
 """Judging a selection of premises, and wording the result."""
 
+from collections import defaultdict
 from typing import Any
 
 import nsr
 from nsr.plugins.syllogism.base import cited
+from nsr.plugins.syllogism.language.terms import key_of
 from nsr.plugins.syllogism.query import Query, Selection
 
 # The types whose conclusions need a term to have a member.
@@ -13,8 +15,10 @@ _NEEDS_MEMBERS = (3, 4)
 def grade(query: Query, answer: Selection) -> nsr.Grade:
     base = query.base
     known = [n for n in answer.premises if 1 <= n <= len(base)]
+    citations = zip(known, map(base.citation, known), strict=True)
     details: dict[str, Any] = {
-        "cited": [{"position": n, **base.citation(n)._asdict()} for n in known]
+        "cited": [{"position": n, "text": c.text, "source": c.source} for n, c in citations],
+        "merged": _merges(query, known),
     }
     if base.clash:
         clash = nsr.shorten("; ".join(map(base.cite, base.clash)), 400)
@@ -42,6 +46,17 @@ def grade(query: Query, answer: Selection) -> nsr.Grade:
     )
 
 
+def _merges(query: Query, positions: list[int]) -> list[list[str]]:
+    """List the singulars and plurals that these premises and the hypothesis take as one term."""
+    uses = [(query.premises[n - 1], query.base.citation(n).spellings) for n in positions]
+    uses.append((query.hypothesis, query.written[1:] if query.written else ()))
+    spellings: dict[str, dict[str, str]] = defaultdict(dict)
+    for claim, words in uses if positions and query.merged else ():
+        for term, word in zip(claim[1:], words, strict=False):
+            spellings[term].setdefault(key_of(word), word)
+    return [list(words.values()) for words in spellings.values() if len(words) > 1]
+
+
 def trim(query: Query, answer: Selection) -> Selection | None:
     """Give the answer less any needless premises, or None if it is not right even so."""
     base = query.base
@@ -57,6 +72,7 @@ def trim(query: Query, answer: Selection) -> Selection | None:
 def present(record: nsr.Record) -> nsr.Step:
     answer, details = record.answer, record.details
     lines = [cited(**each) for each in details.get("cited", ())]
+    lines += [f"read as one term: {' = '.join(words)}" for words in details.get("merged", ())]
     if answer.get("relation") == "inconsistent":
         verdict = "inconsistent: these premises cannot all be true"
     elif answer.get("relation") == "contradiction":

@@ -21,6 +21,8 @@ class Query:
     """How many of the premises come from the knowledge base file. They are first."""
     merged: tuple[tuple[str, str], ...] = field(default=(), compare=False)
     """Each spelling that was taken to mean another term, with that term."""
+    written: Proposition | None = field(default=None, compare=False)
+    """The hypothesis with its terms as they were spelt."""
 
     @property
     def premises(self) -> tuple[Proposition, ...]:

@@ -1,5 +1,7 @@
 """Saying why a sentence is outside the fragment, and how to reword it."""
 
+import re
+
 from nsr import shorten
 from nsr.plugins.syllogism.language.words import (
     CONNECTIVES,
@@ -12,16 +14,7 @@ from nsr.plugins.syllogism.language.words import (
 
 FORMS = "'All X are Y', 'No X are Y', 'Some X are Y' or 'Some X are not Y'"
 _VAGUE = {"most", "many", "few", "several", "half", "almost", "nearly", "at", "more", "exactly"}
-_PRONOUNS = {
-    "everyone",
-    "everybody",
-    "everything",
-    "someone",
-    "somebody",
-    "something",
-    "nobody",
-    "nothing",
-}
+_PRONOUN = re.compile(r"(every|some|no|any)(one|body|thing)|no")
 
 
 def diagnose(words: list[str]) -> str:
@@ -33,6 +26,10 @@ def diagnose(words: list[str]) -> str:
         return "this notation takes two terms, as in A(cats, animals)"
     if stray := next((w for w in words if terminals(w) == ("OTHER",) and not w.isalpha()), None):
         return f"unexpected '{stray}'; a sentence is {FORMS}"
+    first = next((i for i, word in enumerate(lower) if word in QUANTIFIER_WORDS), 0)
+    if first > (lower[0] == "not"):
+        opening = shorten(" ".join(words[:first]))
+        return f"'{opening}' cannot come before the quantifier; a sentence is {FORMS}"
     copulas = [i for i, word in enumerate(lower) if word in COPULAS]
     if not copulas:
         return _without_copula(words, lower)
@@ -45,7 +42,9 @@ def diagnose(words: list[str]) -> str:
     subject = shorten(" ".join(words[skip:at]))
     if not subject or not rest:
         return f"a term is missing; a sentence is {FORMS}"
-    return _inside_terms(lower[skip:], len(copulas)) or _negation(lower[:skip], subject, predicate)
+    return _inside_terms(lower[skip:], len(copulas)) or _negation(
+        lower[:skip], subject, predicate, lower[at]
+    )
 
 
 def _without_copula(words: list[str], lower: list[str]) -> str:
@@ -72,8 +71,8 @@ def _without_quantifier(before: list[str], copula: str, predicate: str, negated:
         return (
             f"'{before[0]}' is outside the syllogistic, which cannot count; the nearest is '{some}'"
         )
-    if first in _PRONOUNS or first == "no":
-        return f"'{subject}' names no class; name one, as in 'No people are {predicate}'"
+    if _PRONOUN.fullmatch(first):
+        return f"'{subject}' names no class; name one, such as 'people' or 'things', in {FORMS}"
     if first in CONNECTIVES or not before:
         return f"a sentence must begin with its quantifier: {FORMS}"
     universal = "No" if negated else "Every" if copula == "is" else "All"
@@ -93,7 +92,7 @@ def _inside_terms(lower: list[str], copulas: int) -> str | None:
     hyphens = "if it is part of a name, join the name with hyphens"
     for index, word in enumerate(lower):
         if word in CONNECTIVES:
-            return f"'{word}' is outside the syllogistic; write two sentences or, {hyphens}"
+            return f"'{word}' is outside the syllogistic; write separate sentences or, {hyphens}"
         if word in HEDGES:
             return f"'{word}' is outside the syllogistic; leave it out or, {hyphens}"
         if word in QUANTIFIER_WORDS or (word == "not" and lower[index - 1] not in COPULAS):
@@ -106,14 +105,13 @@ def _inside_terms(lower: list[str], copulas: int) -> str | None:
     return None
 
 
-def _negation(quantifier: list[str], subject: str, predicate: str) -> str:
+def _negation(quantifier: list[str], subject: str, predicate: str, copula: str) -> str:
+    every, verb = ("Every", "is a") if copula.startswith("is") else ("All", "are")
     if quantifier[0] in ("all", "every", "each"):
         return (
-            f"'{quantifier[0]} ... not' is ambiguous; write 'No {subject} are {predicate}' or "
-            f"'Some {subject} are not {predicate}'"
+            f"'{quantifier[0]} ... not' is ambiguous; write 'No {subject} {verb} {predicate}' or "
+            f"'Not {every.lower()} {subject} {verb} {predicate}'"
         )
     if quantifier[0] in ("no", "none"):
-        return (
-            f"a double negative is outside the syllogistic; write 'All {subject} are {predicate}'"
-        )
+        return f"this is a double negative; write '{every} {subject} {verb} {predicate}'"
     return f"this negation is outside the syllogistic; write {FORMS}"

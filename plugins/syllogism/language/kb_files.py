@@ -12,6 +12,7 @@ from nsr.plugins.syllogism.base import Citation
 from nsr.plugins.syllogism.language.sentences import split_sentences
 from nsr.plugins.syllogism.language.statements import STYLES, Statement, checked_term, read_sentence
 from nsr.plugins.syllogism.language.terms import key_of
+from nsr.plugins.syllogism.language.words import COPULAS, QUANTIFIER_WORDS, WORD, lowered
 from nsr.plugins.syllogism.propositions import Proposition
 
 log = logging.getLogger(__name__)
@@ -22,7 +23,7 @@ _NAMES = {
     "sentence": "sentence sentences premise premises statement statements text input fact facts",
     "child": "child subclass subtype hyponym",
     "parent": "parent superclass supertype hypernym",
-    "quantifier": "quantifier",
+    "quantifier": "quantifier relation form mood",
     "subject": "subject",
     "predicate": "predicate",
 }
@@ -32,6 +33,7 @@ _SENTENCES, _PAIRS, _TRIPLES = _LAYOUTS = (
     ("child", "parent"),
     ("quantifier", "subject", "predicate"),
 )
+_AS_TRIPLE = {"child": "subject", "parent": "predicate"}
 _HEADERS = "'sentence', 'child,parent' or 'quantifier,subject,predicate'"
 
 _SPELLINGS = {
@@ -45,11 +47,8 @@ _QUANTIFIERS = {word: letter for letter, words in _SPELLINGS.items() for word in
 
 def read_statements(path: Path, styles: Collection[str] | None) -> list[Statement]:
     """Read every premise, or raise ``NsrError`` with every row that cannot be read."""
-    rows = list(
-        itertools.islice(
-            nsr.read_rows(path, columns=_ROLES, lists=("premises", "kb")), MAX_PREMISES + 1
-        )
-    )
+    unread = nsr.read_rows(path, columns=_ROLES, lists=("premises", "kb"))
+    rows = list(itertools.islice(unread, MAX_PREMISES + 1))
     if len(rows) > MAX_PREMISES:
         raise nsr.NsrError(f"{path} has more than {MAX_PREMISES:,} rows, which is the limit")
     reader = _Reader(path, rows, styles or STYLES)
@@ -63,7 +62,7 @@ def read_statements(path: Path, styles: Collection[str] | None) -> list[Statemen
             faults.append(f"{path}:{row.place}: '{nsr.shorten(', '.join(row.cells), 60)}': {cause}")
     if faults:
         count = nsr.counted(len(faults), "row")
-        heading = f"{count} of the knowledge base cannot be read; mend each, or put # before it:"
+        heading = f"{count} of the knowledge base cannot be read; mend each, or put '# ' before it:"
         raise nsr.NsrError("\n".join([heading, *faults]))
     if not statements:
         raise nsr.NsrError(f"{path} has no premises")
@@ -93,9 +92,10 @@ class _Reader:
 
     def read(self, row: nsr.Row) -> list[Statement]:
         if row in self._titles and not _has_sentence(row):
-            if 1 < self._width <= sum(map(bool, row.cells)):
-                raise ValueError("it could be a premise, but is above the header")
-            title = nsr.shorten(" ".join(row.cells))
+            words = " ".join(row.cells).split()
+            if 1 < self._width <= sum(map(bool, row.cells)) or COPULAS.keys() & map(lowered, words):
+                raise ValueError("it could be meant as a premise, but is above the header")
+            title = nsr.shorten(" ".join(words))
             log.warning("%s:%s: skipped, being above the header: %s", self._path, row.place, title)
             return []
         if row.error:
@@ -124,7 +124,9 @@ class _Reader:
 
     def _layout(self, names: tuple[str, ...]) -> dict[str, int]:
         if names not in self._layouts:
-            roles = [_ROLES.get(name) for name in names]
+            roles = [_ROLES.get(name, "") for name in names]
+            if "quantifier" in roles:
+                roles = [_AS_TRIPLE.get(role, role) for role in roles]
             fitting = [each for each in _LAYOUTS if all(roles.count(role) == 1 for role in each)]
             if len(fitting) != 1:
                 found = nsr.shorten(", ".join(names))
@@ -166,6 +168,8 @@ def _quantifier(cell: str) -> str:
 def _term(cell: str) -> str:
     if re.search(r"[,;|\n]", cell):
         raise ValueError("a cell lists several terms; give each a row of its own")
-    if cell.lower().startswith("not "):
-        raise ValueError("a term cannot begin with 'not'; use the quantifier 'no' or 'some not'")
-    return checked_term(cell)
+    words = re.split(r"\s#\s", cell)[0].split()
+    if words[1:] and (first := lowered(words[0])) in ("not", *COPULAS, *QUANTIFIER_WORDS):
+        raise ValueError(f"a term cannot begin with '{first}'; that is for a quantifier to say")
+    term = " ".join(words[1:] if words[1:] and words[0] in ("a", "an") else words)
+    return checked_term(term if WORD.fullmatch(term.rpartition(" ")[2]) else term.removesuffix("."))

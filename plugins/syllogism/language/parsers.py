@@ -42,6 +42,7 @@ class MixedParser(nsr.Parser[Query]):
             own.propositions[0],
             len(self.task.background.base),
             known.merged + tuple(own.merged),
+            statements[-1].written,
         )
         for term in query.hypothesis[1:]:
             if term not in known.base.terms and term not in self._warned:
@@ -98,7 +99,8 @@ def _check_order(text: str, sentences: list[Sentence]) -> None:
 def _warn_of(term: str, query: Query) -> None:
     shown = nsr.shorten(term)
     if not query.premises:
-        log.warning("no premise mentions '%s', as there are none; use --kb or 'Therefore'", shown)
+        advice = "each argument or line is a whole problem, so put them before it, or use --kb"
+        log.warning("no premise mentions '%s', as there are none; %s", shown, advice)
     else:
         (nearest,) = difflib.get_close_matches(shown, query.base.terms, n=1, cutoff=0)
         log.warning(

@@ -60,7 +60,7 @@ def _read(words: tuple[str, ...]) -> tuple[Proposition, str, bool]:
 def _english(quantifier: str) -> Any:
     def build(_: object, parts: list[Any]) -> tuple[Proposition, str, bool]:
         subject, copula, predicate = parts
-        subject = _without(subject, ("of", "the"), ("the",))
+        subject = _without(subject, ("of", "the"), ("of",), ("the",))
         if copula.type == "IS":
             predicate = _without(predicate, ("a",), ("an",))
         terms = (checked_term(" ".join(words)) for words in (subject, predicate))

@@ -73,7 +73,9 @@ class Background:
         self, statements: Sequence[Statement] = (), earlier: "Background | None" = None
     ) -> None:
         self.terms: Terms = Terms(statements, earlier.terms if earlier else None)
-        self._citations: list[Citation] = [each.citation for each in statements]
+        self._citations: list[Citation] = [
+            each.citation._replace(spellings=each.written[1:]) for each in statements
+        ]
         self.merged: tuple[tuple[str, str], ...] = tuple(self.terms.merged)
         premises = self.terms.propositions
         if earlier:

@@ -7,49 +7,33 @@ from lark import Token
 COMPACT = re.compile(r"(?!All\b)([AEIO])([a-z][0-9]*)([a-z][0-9]*)")
 APPLIED = re.compile(r"([AEIOaeio])[ \t]*\(([^(),\n]*),([^(),\n]*)\)")
 
-_LETTER = r"[^\s.,;:!?(){}\[\]\"“”|⊢⊨∴=<>~¬]"
-WORD = re.compile(
-    rf"#(?!\d).*|{APPLIED.pattern}|\|[-=]|(?:[A-Z]\.){{2,}}|(?:St|Mt|Dr|Mrs?)\.(?= [A-Z])"
-    rf"|{_LETTER}+(?:(?<=\d)\.\d{_LETTER}*)*|[^\s\"“”]|\n"
+ENDS = set(
+    ".,;!?{}\n\t…。、\N{FULLWIDTH COMMA}\N{FULLWIDTH SEMICOLON}\N{FULLWIDTH EXCLAMATION MARK}।"
 )
-# A lone dash or sign would start a remark, not go on with a term.
-_PLAIN = re.compile(rf"(?![\W_]$){_LETTER}")
 
-QUANTIFIER_WORDS = {
-    "all": "_ALL",
-    "every": "_ALL",
-    "each": "_ALL",
-    "no": "_NO",
-    "none": "_NO",
-    "some": "_SOME",
-}
+_LETTER = rf"[^\s{re.escape(''.join(sorted(ENDS)))}:()\[\]\"“”|⊢⊨∴=<>~¬*]"
+_ABBREVIATION = r"(?:[A-Z]\.){2,}|(?:St|Mt|Dr|Mrs?)\.(?= [A-Z])"
+# A "!" that ends no word would be a negation, so it takes the next word with it and is refused.
+WORD = re.compile(
+    rf"#(?:[ \t].*|$)|{APPLIED.pattern}|\|[-=]|{_ABBREVIATION}|(?<![\w!)])! *\w+"
+    rf"|{_LETTER}+(?:(?<=\d)\.\d{_LETTER}*)*|[^\s\"“”*]|[\n\t]",
+    re.MULTILINE,
+)
+# Dashes, signs and hashtags would start a remark, not go on with a term.
+_PLAIN = re.compile(rf"(?![!-/:-@^-`\N{{EN DASH}}\N{{EM DASH}}]+$|#\D|//){_LETTER}")
+
+QUANTIFIER_WORDS = dict.fromkeys(("all", "every", "each"), "_ALL")
+QUANTIFIER_WORDS |= {"no": "_NO", "none": "_NO", "some": "_SOME"}
 COPULAS = {"is": ("IS",), "are": ("ARE",), "isn't": ("IS", "_NOT"), "aren't": ("ARE", "_NOT")}
-CONNECTIVES = {
-    "and",
-    "or",
-    "nor",
-    "but",
-    "either",
-    "neither",
-    "both",
-    "if",
-    "unless",
-    "except",
-    "&",
-}
-HEDGES = {
-    "only",
-    "never",
-    "always",
-    "sometimes",
-    "usually",
-    "often",
-    "mostly",
-    "probably",
-    "also",
-    "necessarily",
-}
-CONCLUDERS = {"therefore", "hence", "thus", "ergo", "|-", "|=", "⊢", "⊨", "∴"}
+_CONNECTIVES = (
+    "and or nor but either neither both & if iff unless except provided when whenever while "
+    "whereas implies because since although though assuming"
+)
+_HEDGES = "only never always sometimes usually often mostly probably also necessarily"
+_CONCLUDERS = "therefore hence thus ergo consequently accordingly |- |= ⊢ ⊨ ∴"
+CONNECTIVES, HEDGES, CONCLUDERS = (
+    set(each.split()) for each in (_CONNECTIVES, _HEDGES, _CONCLUDERS)
+)
 RESERVED = {"not", *QUANTIFIER_WORDS, *COPULAS, *CONNECTIVES, *HEDGES, *CONCLUDERS}
 
 

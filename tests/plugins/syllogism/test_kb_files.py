@@ -19,6 +19,9 @@ SAME_BASE = {
     "titled.csv": "My taxonomy;;\n;;\nPARENT ; Child;\nmammal;dog;\n;;\nanimal;mammal;\n",
     "excel.txt": "child\tparent\ndog\tmammal\nmammal\tanimal\n",
     "triples.tsv": "subject\tquantifier\tpredicate\ndog\tEvery\tmammal\nmammal\tA\tanimal\n",
+    "commented.csv": "quantifier,child,parent\n# no,x,x\n#E,x,x\nA,dog,a mammal.\nA,mammal,animal",
+    "numbered.csv": "#,premise\n#1,All dogs are mammals\n#2,All mammals are animals\n",
+    "heading.txt": "Pets\nPremises:\nAll dogs are mammals # so\nAll mammals are animals\n",
     "bare.csv": "all,dog,mammal\nall,mammal,animal\n",
 }
 
@@ -74,6 +77,9 @@ def test_every_unreadable_row_is_listed_and_nothing_runs(cli, write):
         ("kb.csv", "dog,mammal\nchild,parent\ncat,mammal\n", "above the header"),
         ("kb.csv", "quantifier,subject,predicate\nmost,a,b\n", "'most' is none of"),
         ("kb.csv", "quantifier,subject,predicate\nsome,a,not b\n", "cannot begin with 'not'"),
+        ("kb.csv", "quantifier,subject,predicate\nall,a,no b\n", "cannot begin with 'no'"),
+        ("kb.txt", "Most cats are pets\nPremises\nAab\n", "above the header"),
+        ("kb.json", '[{"child": "a", "parent": ["b"]}]', "'parent' must be text"),
         ("kb.json", '["Aab", 3]', "(item 2)"),
         ("kb.json", '{"premises": ["Aab"], "premises": ["Abc"]}', "exactly one"),
         ("kb.json", '["Aab",', "not JSON"),

@@ -21,6 +21,8 @@ def read(text):
         ("e( big cats , animals)", ("E", "big cats", "animals")),
         ("EVERY DOG IS A MAMMAL", ("A", "DOG", "MAMMAL")),
         ("Some #1 hits are in C# # or so", ("I", "#1 hits", "in C#")),
+        ("1. All cats are type 2.\n", ("A", "cats", "type 2")),
+        ("Major premise: **Some of my cats are 猫。**", ("I", "my cats", "猫")),
         ("each a is b", ("A", "a", "b")),
         ("All A students are smart", ("A", "A students", "smart")),
         ("None of the owls are elk", ("E", "owls", "elk")),
@@ -59,7 +61,7 @@ def test_ways_to_write_an_argument(text):
     [
         ("All men are mortal. Socrates is a man. So Aab", 21, "'Socrates' is an individual"),
         ("Most cats are pets", 1, "the nearest is 'Some cats are pets'"),
-        ("All cats are not dogs", 1, "write 'No cats are dogs' or 'Some cats are not dogs'"),
+        ("All cats are not dogs", 1, "write 'No cats are dogs' or 'Not all cats are dogs'"),
         ("No cats aren't pets", 1, "write 'All cats are pets'"),
         ("Only cats are lions", 1, "write 'All lions are cats'"),
         ("Dogs are mammals", 1, "write 'All Dogs are mammals' or 'Some Dogs are mammals'"),
@@ -70,6 +72,15 @@ def test_ways_to_write_an_argument(text):
         ("Some cats are never pets", 1, "'never' is outside"),
         ("All cats that are big are lions", 1, "more than one"),
         ("No one is perfect", 1, "names no class"),
+        ("All a are b provided all c are d. So Acd", 1, "'provided' is outside"),
+        ("All a are b as all c are d. So Acd", 1, "'all' cannot stand inside"),
+        ("Aab, Abc |- !Aac", 13, "unexpected '!Aac'"),
+        ("All a are b #cute. So Iab", 1, "unexpected '#cute'"),
+        ("All a are b // or so", 1, "unexpected '//'"),
+        ("All a are b\t0.9", 13, "not a whole sentence"),
+        ("Are all dogs animals?", 1, "'Are' cannot come before"),
+        ("It is not the case that all a are b", 1, "cannot come before"),
+        ("No cat isn't a pet", 1, "write 'Every cat is a pet'"),
         ("If Aab then Aba", 1, "not a whole sentence"),
         ("All", 1, "not a whole sentence"),
         ("Some are cats", 1, "a term is missing"),
@@ -121,6 +132,12 @@ def test_singular_meets_plural_in_either_order_and_the_trace_shows_it(singular, 
 )
 def test_look_alikes_stay_apart(text):
     assert not PIPELINE.solve(text)[0].answer["follows"]
+
+
+def test_an_answer_shows_the_merges_that_it_rests_on(cli):
+    text = "All goods are wares. All saints are good. Every ware is y. So all Saints are wares"
+    lines = cli("solve", "--task", "syllogism", text).stdout.splitlines()
+    assert lines[3:] == ["  read as one term: goods = good"]
 
 
 def test_warnings(caplog):
