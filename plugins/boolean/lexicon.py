@@ -11,12 +11,12 @@ from nsr.plugins.boolean.formula import AND, CLOSE, FALSE, IFF, IMPLIES, NOT, OP
 _SPELLINGS = (
     (Token("_TRUE", TRUE), r"true 1 ⊤ \top"),
     (Token("_FALSE", FALSE), r"false 0 ⊥ \bot"),
-    (Token("_NOT", NOT), r"~ ! not ¬ \neg \lnot \sim \overline \bar"),
+    (Token("_NOT", NOT), r"~ ! not ¬ \neg \lnot \sim {\sim} \overline \bar"),
     (Token("_AND", AND), r"& && and ∧ \land \wedge \& \&\& \and"),
     (Token("_XOR", XOR), r"^ xor ⊕ ⊻ \oplus \veebar"),
     (Token("_OR", OR), r"| || or ∨ \lor \vee \mid \vert \|"),
-    (Token("_IMPLIES", IMPLIES), r"-> => > → ⇒ \to \rightarrow \longrightarrow \implies"),
-    (Token("_IFF", IFF), r"<-> <=> ↔ ⇔ \leftrightarrow \longleftrightarrow \iff"),
+    (Token("_IMPLIES", IMPLIES), r"-> => > → ⇒ ⟹ \to \rightarrow \longrightarrow \implies"),
+    (Token("_IFF", IFF), r"<-> <=> ↔ ⇔ ⟺ ≡ \equiv \leftrightarrow \longleftrightarrow \iff"),
     (Token("_LPAR", OPEN), r"( \("),
     (Token("_RPAR", CLOSE), r") \)"),
     (Token("_LSQB", OPEN), r"[ \["),
@@ -34,11 +34,14 @@ _LAYOUT = re.compile(rf"\$|\\(?:[\s,;:!]|q?quad|left|right|[bB]igg?[lr]?|boxed)|
 _SYMBOLS = "".join(word for word in _TOKEN_OF if not word.isascii())
 _LETTERS = rf"[^\s\x00-/:-@\[-^`{{-\x7f{_SYMBOLS}]+"
 _NAME = rf"(?:{_LETTERS}+|\\_|(?<=_)\{{\w+\}})++"
+_IN_FONT = rf"{_FONT}\s*\{{\s*{_NAME}\s*\}}(?:_(?:\w+|\{{\w+\}}))?"
+# "^{" is one word, and an unknown one, so that a superscript is never read as xor.
 _WORD = re.compile(
-    rf"[()]|{_NAME}|&&?|\|\|?|<?[-=]>|{_FONT}\s*\{{\s*{_NAME}\s*\}}|\\(?:[A-Za-z]+|&\\&|.)|\S",
+    rf"[()]|{_NAME}|&&?|\|\|?|<?[-=]>|\^\{{|\{{\\sim\}}|{_IN_FONT}|\\(?:[A-Za-z]+|&\\&|.)|\S",
     re.DOTALL,
 )
 _MARKUP = re.compile(rf"^{_FONT}\s*(?=\{{)|[{{}}\s]|\\(?=_)")
+_SUBSCRIPT = re.compile("[₀-₉]+")
 
 
 def tokenize(text: str) -> list[Token]:
@@ -61,7 +64,8 @@ def words(text: str) -> Iterator[re.Match[str]]:
 
 
 def read_word(word: str) -> Token:
-    if word.lower() not in _TOKEN_OF:
+    if word.lower() not in _TOKEN_OF and word != "^{":
+        word = _SUBSCRIPT.sub(lambda digits: "_" + unicodedata.normalize("NFKC", digits[0]), word)
         word = unicodedata.normalize("NFC", _MARKUP.sub("", word))
     return _TOKEN_OF.get(word.lower(), Token("NAME", word) if is_name(word) else UNKNOWN)
 

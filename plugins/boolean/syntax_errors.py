@@ -36,6 +36,8 @@ def explain(text: str, index: int, *, wants_operand: bool) -> ParseError:
 
 def _unknown(word: str) -> tuple[str, int]:
     shown = shorten(word, 30)
+    if word == "^{":
+        return "a superscript has no meaning here; write ~A to negate, or A ^ (B) for xor", 0
     if word[0] == "\\":
         return f"unknown LaTeX '{shown}'", 0
     if word[0].isdecimal():

@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import reduce
+from operator import and_, or_, xor
 
 from nsr.plugins.boolean.evaluation import all_rows, columns, support
 from nsr.plugins.boolean.formula import AND, OR, opposite, variable_of
@@ -49,6 +51,8 @@ class _Synthesis:
         for operator, cubes in covers.items():
             if len(groups := _independent(cubes)) > 1:
                 return self._circuit.join(operator, (self._part(operator, g) for g in groups))
+        if len(summands := self._summands(table)) > 1:
+            return self._parity(table, summands)
         operator = min(covers, key=lambda each: sum(map(len, covers[each])))
         terms = []
         for literal, quotient in _by_commonest(covers[operator]):
@@ -57,13 +61,31 @@ class _Synthesis:
         return self._circuit.join(operator, terms)
 
     def _part(self, operator: str, cubes: Sequence[Cube]) -> Gate:
-        table = 0
-        for cube in cubes:
-            rows = self._ones
-            for literal in cube:
-                rows &= self._columns[literal]
-            table |= rows
+        table = reduce(or_, map(self._table, cubes), 0)
         return self.gate(table if operator == OR else self._ones ^ table)
+
+    def _table(self, cube: Cube) -> int:
+        return reduce(and_, map(self._columns.__getitem__, cube), self._ones)
+
+    def _summands(self, table: int) -> list[int]:
+        """Find functions of separate variables whose xor this is, up to negation.
+
+        They are the independent groups of monomials in its algebraic normal form.
+        """
+        for index, name in enumerate(self._names):
+            table ^= table << (1 << index) & self._columns[name]
+        rows = (row for row in range(1, table.bit_length()) if table >> row & 1)
+        monomials = [tuple(n for i, n in enumerate(self._names) if row >> i & 1) for row in rows]
+        return [reduce(xor, map(self._table, group)) for group in _independent(monomials)]
+
+    def _parity(self, table: int, summands: list[int]) -> Gate:
+        """Pair the cheapest summands first, as ``expand`` does."""
+        while len(summands) > 2:
+            summands.sort(key=lambda each: self.gate(each).cost)
+            summands[:2] = [summands[0] ^ summands[1]]
+        left, right, ones = summands[0], table ^ summands[0], self._ones
+        terms = ((left, ones ^ right), (ones ^ left, right))
+        return self._circuit.join(OR, (self._circuit.join(AND, map(self.gate, t)) for t in terms))
 
     def _cover(self, least: int, most: int, count: int) -> tuple[list[Cube], int]:
         """Find irredundant cubes, and their table, between two bounds (Minato and Morreale).

@@ -52,6 +52,11 @@ def test_twelve_variables_are_split_and_thirteen_refused(main_job):
     assert other.answer == "a"
 
 
+@pytest.mark.parametrize("text", ["a^b^c^d^e", "a^b^c^d^e^f^g", "(a & b) ^ (c | d) <-> e & ~f"])
+def test_xors_are_found_in_the_truth_table(main_job, text):
+    assert main_job.solve(text)[0].status == "correct"
+
+
 def test_a_plain_closed_expression_is_not_split(main_job):
     assert main_job.solve("1 & ~0")[0].marks == ()
 
