@@ -13,6 +13,8 @@ from nsr.core.attempts import Attempt, Failure, Request, Step, Turn, Usage
 from nsr.core.certificate import Certificate, certify
 from nsr.core.composition import compose, generate, inspect, train
 from nsr.core.errors import LimitError, NsrError, ParseError
+from nsr.core.experiments.experiment import Experiment
+from nsr.core.experiments.journal import read_records
 from nsr.core.hooks import Entry, hookimpl
 from nsr.core.inputs import Item, Row, read_items, read_rows
 from nsr.core.knowledge import Grounded, Inspection
@@ -20,6 +22,7 @@ from nsr.core.options import Options
 from nsr.core.pipeline import Pipeline
 from nsr.core.records import Record, Summary
 from nsr.core.registry import Registry
+from nsr.core.reports.report import Report
 from nsr.core.seeds import derive_seed
 from nsr.core.solver import Refusal, Solver, Strategy
 from nsr.core.task import Grade, Parser, Task
@@ -33,6 +36,7 @@ __all__ = [
     "Decomposable",
     "Entry",
     "Enumerable",
+    "Experiment",
     "Failure",
     "Grade",
     "Grounded",
@@ -47,6 +51,7 @@ __all__ = [
     "Record",
     "Refusal",
     "Registry",
+    "Report",
     "Request",
     "Row",
     "Solver",
@@ -69,6 +74,7 @@ __all__ = [
     "hookimpl",
     "inspect",
     "read_items",
+    "read_records",
     "read_rows",
     "shorten",
     "train",

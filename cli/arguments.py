@@ -116,3 +116,12 @@ input_options = _all_of(
 
 seed_option = click.option("--seed", default=0, show_default=True, help="Fixes all randomness.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
+
+# The names are those of the arguments of running.conduct.
+run_options = _all_of(
+    click.option("--out", metavar="DIR", help="The run's folder. The same command again resumes."),
+    click.option("--dry-run", is_flag=True, help="Show the cells, and run nothing."),
+    click.option("--jobs", type=click.IntRange(min=1), help="Use this many local Dask workers."),
+    click.option("--scheduler", metavar="ADDRESS", help="Use an existing Dask cluster."),
+    json_option,
+)

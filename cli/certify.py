@@ -8,6 +8,7 @@ import click
 import nsr
 from nsr.cli import arguments, rendering
 from nsr.cli.terminal import emit, emit_json, progress_bar
+from nsr.core.text import value_text
 
 
 @click.command("certify")
@@ -36,7 +37,7 @@ def _print(certificate: nsr.Certificate) -> None:
     emit(f"problems: {certificate.problems:,}, every one up to height {certificate.height}")
     emit(f"errors: {certificate.errors:,}")
     for record in certificate.examples:
-        answer, expected = rendering.answer_text(record), rendering.value_text(record.expected)
+        answer, expected = rendering.answer_text(record), value_text(record.expected)
         emit(f"  {nsr.shorten(record.input)} => {answer}, not {expected}")
     if (more := certificate.errors - len(certificate.examples)) > 0:
         emit(f"  and {more:,} more")

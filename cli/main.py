@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from nsr import NsrError
-from nsr.cli import certify, generate, inspect, listing, show, solve, train
+from nsr.cli import certify, evaluate, generate, inspect, listing, report, run, show, solve, train
 from nsr.cli.arguments import DEBUG, common_options
 from nsr.cli.terminal import LogHandler, has_started, say
 from nsr.core.errors import explain
@@ -47,5 +47,5 @@ def main() -> None:
     """
 
 
-for module in (listing, show, solve, generate, inspect, train, certify):
+for module in (listing, show, solve, generate, inspect, train, certify, evaluate, run, report):
     main.add_command(module.command)

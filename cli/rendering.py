@@ -1,19 +1,12 @@
 """Records, traces and summaries as lines of text."""
 
-import json
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import nsr
-from nsr.cli.terminal import percent
-from nsr.core.text import counted
+from nsr.core.text import counted, percent, value_text
 
 _STEPS_SHOWN = 40
 _LINE_WIDTH = 200
-
-
-def value_text(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def answer_text(record: nsr.Record) -> str:

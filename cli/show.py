@@ -3,10 +3,11 @@
 from typing import Any
 
 import click
+import yaml
 
 from nsr.cli import arguments
-from nsr.cli.rendering import value_text
 from nsr.cli.terminal import emit, emit_json, emit_table
+from nsr.core.text import value_text
 
 _HEADINGS = {"run": "option", "train": "training option"}
 
@@ -16,7 +17,7 @@ _HEADINGS = {"run": "option", "train": "training option"}
 @arguments.json_option
 @arguments.common_options
 def command(name: str, as_json: bool) -> None:
-    """Show a component's options, or a named pipeline's parts."""
+    """Show a component's options, a named pipeline's parts, or an experiment's YAML."""
     for number, found in enumerate(arguments.load_registry().show(name)):
         if as_json:
             emit_json(found)
@@ -25,6 +26,8 @@ def command(name: str, as_json: bool) -> None:
             emit()
         if found["kind"] == "pipeline":
             _print_pipeline(found)
+        elif found["kind"] == "experiment":
+            _print_experiment(found)
         else:
             _print_component(found)
 
@@ -65,3 +68,10 @@ def _print_pipeline(found: dict[str, Any]) -> None:
         emit(found["summary"])
     emit()
     emit(" ".join(flags))
+
+
+def _print_experiment(found: dict[str, Any]) -> None:
+    """Print what `nsr run FILE.yaml` reads, so that it can be saved and changed."""
+    emit(f"# {found.pop('name')} ({found.pop('kind')})")
+    for line in yaml.safe_dump(found, sort_keys=False, default_flow_style=None).splitlines():
+        emit(line)

@@ -2,12 +2,12 @@
 
 import json
 import logging
-import math
 import sys
 import time
 import traceback
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from datetime import timedelta
 from typing import Any
 
 import click
@@ -59,11 +59,6 @@ def say(message: str, style: str = "") -> None:
     Console(file=sys.stderr, soft_wrap=True).print(text)
 
 
-def percent(share: float) -> str:
-    """Round down, so that 100% always means all."""
-    return f"{math.floor(share * 10_000 + 1e-9) / 100:g}%"
-
-
 class LogHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         if record.levelno >= logging.WARNING:
@@ -78,7 +73,7 @@ class LogHandler(logging.Handler):
 def progress_bar(label: str) -> Iterator[OnProgress]:
     """Show a bar on a terminal; in a log, write a line now and then."""
     bar = progress.Progress(
-        progress.TextColumn(label),
+        progress.TextColumn(printable(label).replace("{", "{{").replace("}", "}}"), markup=False),
         progress.BarColumn(),
         progress.MofNCompleteColumn(),
         progress.TextColumn("{task.description}", markup=False),
@@ -91,11 +86,13 @@ def progress_bar(label: str) -> Iterator[OnProgress]:
     task = bar.add_task("", total=None)
     meta = click.get_current_context().meta
     due = 0.0
+    first: tuple[float, int] | None = None
 
     def update(done: int, total: int, figures: Mapping[str, float]) -> None:
-        nonlocal due
+        nonlocal due, first
         meta[_STARTED] = True
         now = time.monotonic()
+        first = first or (now, done)
         if now < due and done != total:
             return
         due = now + (_PLAIN_PROGRESS_SECONDS if bar.disable else 0.1)
@@ -104,7 +101,9 @@ def progress_bar(label: str) -> Iterator[OnProgress]:
             for name, value in figures.items()
         )
         if bar.disable:
-            say(f"{label}: {done:,} of {total:,}, {text}")
+            left = round((total - done) * (now - first[0]) / max(1, done - first[1]))
+            estimate = f"about {timedelta(seconds=left)} left" if left else ""
+            say(", ".join(filter(None, (f"{label}: {done:,} of {total:,}", text, estimate))))
         elif bar.tasks[0].total is None:  # Steps done before a resume must not count as speed.
             bar.reset(task, completed=done, total=total, description=text)
         else:

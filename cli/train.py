@@ -8,7 +8,8 @@ import click
 
 import nsr
 from nsr.cli import arguments
-from nsr.cli.terminal import emit, emit_json, percent, progress_bar
+from nsr.cli.terminal import emit, emit_json, progress_bar
+from nsr.core.text import percent
 
 
 @click.command("train")

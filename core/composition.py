@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from nsr.core.assembly import Assembly
 from nsr.core.errors import NsrError
-from nsr.core.guard import Guard
 from nsr.core.inputs import Item
 from nsr.core.knowledge import Inspection
 from nsr.core.options import parse_settings
@@ -34,31 +34,12 @@ def compose(
 
     The first strategy is outermost. ``options`` maps ``"component.key"`` to a value.
     """
-    registry = registry or Registry()
     settings = parse_settings(options or {})
-    if pipeline is not None:
-        if task or parser or solver or strategies:
-            raise NsrError("a named pipeline fixes the task, parser, solver and strategies")
-        named, named_settings = registry.pipeline(pipeline)
-        task, parser, solver, strategies = named.task, named.parser, named.solver, named.strategies
-        settings = named_settings + settings
-    if task is None:
-        raise NsrError("name a task (--task) or a pipeline (--pipeline); `nsr list` shows them")
-    if isinstance(strategies, str):
-        strategies = [strategies]
-
-    parts = Parts(registry, task, parser)
-    solver_offer = parts.choose("solver", solver)
-    strategy_offers = [parts.choose("strategy", name) for name in strategies]
-    further = {offer: parts.choose_solvers_of(offer, settings) for offer in strategy_offers}
-    parts.configure(settings, kb)
-
-    innermost = outermost = Guard(parts.build(solver_offer, parts.task))
-    for offer in reversed(strategy_offers):
-        built = {key: Guard(parts.build(each, parts.task)) for key, each in further[offer].items()}
-        outermost = Guard(parts.build(offer, outermost, **built))
-    labels = tuple(map(registry.label, strategy_offers))
-    return Pipeline(parts.parser, outermost, innermost, labels)
+    assembly = Assembly(
+        registry or Registry(), settings, task, parser, solver, strategies, pipeline
+    )
+    assembly.configure(settings, kb)
+    return assembly.build()
 
 
 def generate(

@@ -64,11 +64,21 @@ def parse_settings(options: Mapping[str, Any]) -> list[Setting]:
     return settings
 
 
+def table_settings(
+    table: Mapping[str, Mapping[str, Any]], file: Path | None, *, is_default: bool = False
+) -> list[Setting]:
+    return [
+        Setting(component, key, value, file, is_default)
+        for component, values in table.items()
+        for key, value in values.items()
+    ]
+
+
 def build_options(name: str, model: type[Options], settings: Iterable[Setting]) -> Options:
     """Validate the settings of one component. Of several for one key, the last counts."""
     by_key = {setting.key: setting for setting in settings}
     try:
-        return model.model_validate({key: _value(model, each) for key, each in by_key.items()})
+        return model.model_validate({key: given_value(model, each) for key, each in by_key.items()})
     except ValidationError as error:
         faults = []
         for fault in error.errors():
@@ -108,7 +118,8 @@ def _types_of(model: type[Options], key: str) -> tuple[Any, ...]:
     return (annotation, *get_args(annotation))
 
 
-def _value(model: type[Options], setting: Setting) -> Any:
+def given_value(model: type[Options], setting: Setting) -> Any:
+    """Give a value as its model should get it: a path is relative to the file that names it."""
     types = _types_of(model, setting.key)
     if setting.value == "null" and NoneType in types:
         return None

@@ -8,7 +8,7 @@ from typing import Any
 from nsr.core.discovery import Offer
 from nsr.core.errors import NsrError
 from nsr.core.knowledge import Grounded
-from nsr.core.options import Options, Setting, build_options
+from nsr.core.options import Options, Setting, build_options, given_value
 from nsr.core.registry import Registry
 from nsr.core.text import suggest
 
@@ -20,15 +20,15 @@ class Parts:
 
     def __init__(self, registry: Registry, task: str, parser: str | None) -> None:
         self._registry = registry
-        self._task = registry.find("task", task)
-        self._purposes = {self._task: "run"}
-        self._parser = self.choose("parser", parser)
+        self.task_offer = registry.find("task", task)
+        self._purposes = {self.task_offer: "run"}
+        self.parser_offer = self.choose("parser", parser)
 
     def choose(self, kind: str, name: str | None, purpose: str = "run") -> Offer:
         if name is None:
-            offer = self._registry.default(kind, self._task)
+            offer = self._registry.default(kind, self.task_offer)
         else:
-            offer = self._registry.find(kind, name, self._task)
+            offer = self._registry.find(kind, name, self.task_offer)
         self._purposes[offer] = purpose
         return offer
 
@@ -36,7 +36,7 @@ class Parts:
         """Choose the further solvers that a strategy's options name, so that they take options."""
         names = {
             setting.key: setting.value
-            for setting in self._registry.default_settings(self._task) + settings
+            for setting in self._registry.default_settings(self.task_offer) + settings
             if strategy.is_named(setting.component)
             and setting.key in strategy.load().solver_options
         }
@@ -46,11 +46,14 @@ class Parts:
             if name not in (None, "null")
         }
 
+    def uses(self, component: str) -> bool:
+        return any(offer.is_named(component) for offer in self._purposes)
+
     def configure(self, settings: list[Setting], kb: FilePath | None = None) -> None:
         """Validate all options, then build the task and its parser and read the base."""
         models = {offer: offer.option_models()[use] for offer, use in self._purposes.items()}
         given: dict[Offer, list[Setting]] = {offer: [] for offer in models}
-        for setting in self._registry.default_settings(self._task) + settings:
+        for setting in self._registry.default_settings(self.task_offer) + settings:
             named = [offer for offer in models if offer.is_named(setting.component)]
             takers = [offer for offer in named if setting.key in models[offer].model_fields]
             if not takers:
@@ -60,13 +63,19 @@ class Parts:
         self.options = {
             offer: build_options(offer.name, model, given[offer]) for offer, model in models.items()
         }
-        self.task = self.build(self._task)
-        self.parser = self.build(self._parser, self.task)
+        self.given = {
+            f"{offer.qualified_name}.{each.key}": given_value(models[offer], each)
+            for offer in models
+            for each in given[offer]
+        }
+        """What any registry needs to arrive at the same options."""
+        self.task = self.build(self.task_offer)
+        self.parser = self.build(self.parser_offer, self.task)
         for offer in models:
             self._check_abilities(offer)
         if kb is not None:
             if not isinstance(self.task, Grounded):
-                raise NsrError(f"the task {self._task.name} takes no knowledge base (--kb)")
+                raise NsrError(f"the task {self.task_offer.name} takes no knowledge base (--kb)")
             self.task.load_kb(Path(kb), self.parser)
 
     def build(self, offer: Offer, *arguments: Any, **solvers: Any) -> Any:
@@ -104,5 +113,5 @@ class Parts:
             if not isinstance(self.task, ability):
                 raise NsrError(
                     f"the {offer.kind} '{offer.name}' needs a task that is "
-                    f"{ability.__name__}, and {self._task.name} is not"
+                    f"{ability.__name__}, and {self.task_offer.name} is not"
                 )

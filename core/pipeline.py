@@ -41,6 +41,11 @@ class Pipeline:
         """How many requests have really reached the innermost solver."""
         return self._innermost.calls
 
+    @property
+    def trusted_height(self) -> int | None:
+        """The innermost solver's, whatever the strategies make of it."""
+        return self._innermost.trusted_height
+
     def generate(self, n: int, *, seed: int = 0) -> Iterator[Item]:
         """Generate problems. Each depends on the seed and its position, not on ``n``."""
         return generate_items(self.parser, n, seed)

@@ -9,6 +9,10 @@ from typing import Any, Literal
 from nsr.core.attempts import Step
 
 VERSION = 1
+
+# Rare reference answers are forgotten, so that a summary does not grow with its records.
+_ANSWERS_KEPT = 2000
+
 Status = Literal[
     "correct", "wrong", "unparsed", "truncated", "refused", "unsupported", "invalid", "error"
 ]
@@ -41,13 +45,28 @@ class Record:
     """The fields that the task and the strategies add, such as ``depth``."""
     trace: tuple[Step, ...] = ()
 
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> "Record":
+        """Read what ``to_dict`` gave."""
+        own = {key: value for key, value in data.items() if key in _FIELDS}
+        details = {key: value for key, value in data.items() if key not in own and key != "version"}
+        own |= {key: tuple(own.get(key, ())) for key in ("strategies", "marks")}
+        own["trace"] = _steps(own.get("trace", ()))
+        return cls(**own, details=details)
+
     def to_dict(self) -> dict[str, Any]:
         """Give the flat JSON object that ``--json`` prints."""
-        own = {each.name: getattr(self, each.name) for each in fields(self)}
+        own = {name: getattr(self, name) for name in _FIELDS}
         own |= {"strategies": [*self.strategies], "marks": [*self.marks], "version": VERSION}
         own["trace"] = [asdict(step) for step in self.trace]
-        del own["details"]
         return own | {key: value for key, value in self.details.items() if key not in own}
+
+
+_FIELDS = dict.fromkeys(each.name for each in fields(Record) if each.name != "details")
+
+
+def _steps(steps: Iterable[Mapping[str, Any]]) -> tuple[Step, ...]:
+    return tuple(Step(each["text"], _steps(each["steps"])) for each in steps)
 
 
 class Summary:
@@ -57,7 +76,7 @@ class Summary:
         self.statuses: Counter[str] = Counter()
         self.marks: Counter[str] = Counter()
         self.counts: Counter[str] = Counter()
-        self._expected: Counter[str] = Counter()
+        self._expected: Counter[int] = Counter()
         for record in records:
             self.add(record)
 
@@ -66,7 +85,9 @@ class Summary:
         self.marks.update(record.marks)
         self.counts.update(record.counts)
         if record.expected is not None:
-            self._expected[json.dumps(record.expected, sort_keys=True)] += 1
+            self._expected[hash(json.dumps(record.expected, sort_keys=True))] += 1
+            if len(self._expected) > 2 * _ANSWERS_KEPT:
+                self._expected = Counter(dict(self._expected.most_common(_ANSWERS_KEPT)))
 
     @property
     def total(self) -> int:

@@ -8,8 +8,9 @@ from typing import Any
 
 from nsr.core.discovery import PLURALS, Offer, discover
 from nsr.core.errors import NsrError
-from nsr.core.options import Setting, describe_options
-from nsr.core.registry_file import NamedPipeline, OptionTable, read_registry_file
+from nsr.core.experiments.spec import ExperimentSpec
+from nsr.core.options import Setting, describe_options, table_settings
+from nsr.core.registry_file import NamedPipeline, read_registry_file
 from nsr.core.text import suggest
 
 log = logging.getLogger(__name__)
@@ -30,12 +31,17 @@ class Registry:
             for path, file in self._files
             for name, pipeline in file.pipelines.items()
         }
-        plugins = {
+        self._experiments = {
+            name: (path, experiment)
+            for path, file in self._files
+            for name, experiment in file.experiments.items()
+        }
+        self.plugins = {
             name: path.parent / source if source and source.endswith(".py") else source
             for path, file in self._files
             for name, source in file.plugins.items()
         }
-        self._offers, failures = discover(plugins)
+        self._offers, failures = discover(self.plugins)
         self.failures = dict(failures)
         """The cause for each plugin that did not load."""
         for name, cause in failures:
@@ -76,14 +82,22 @@ class Registry:
         for path, file in self._files:
             tables = [each.options for name, each in file.tasks.items() if task.is_named(name)]
             for table in (file.options, *tables):
-                settings += _settings(table, path, is_default=True)
+                settings += table_settings(table, path, is_default=True)
         return settings
 
     def pipeline(self, name: str) -> tuple[NamedPipeline, list[Setting]]:
         if name not in self._pipelines:
             raise NsrError(f"unknown pipeline '{name}'; {suggest(name, self._pipelines)}")
         path, pipeline = self._pipelines[name]
-        return pipeline, _settings(pipeline.options, path, is_default=False)
+        return pipeline, table_settings(pipeline.options, path, is_default=False)
+
+    def experiment(self, name: str) -> tuple[Path, ExperimentSpec]:
+        if name not in self._experiments:
+            raise NsrError(f"unknown experiment '{name}'; {suggest(name, self._experiments)}")
+        return self._experiments[name]
+
+    def overlaid(self, path: Path) -> "Registry":
+        return Registry(*(each for each, _ in self._files[1:]), path)
 
     def knows(self, name: str) -> bool:
         return any(offer.is_named(name) for offer in self._offers)
@@ -112,8 +126,11 @@ class Registry:
         if name in self._pipelines:
             pipeline = self._pipelines[name][1].model_dump(mode="json")
             found.append({"kind": "pipeline", "name": name, **pipeline})
+        if name in self._experiments:
+            experiment = self._experiments[name][1].model_dump(exclude_defaults=True)
+            found.append({"kind": "experiment", "name": name, **experiment})
         if not found:
-            names = [*(offer.name for offer in self._offers), *self._pipelines]
+            names = [*(offer.name for offer in self._offers), *self._pipelines, *self._experiments]
             raise NsrError(f"nothing is called '{name}'; {suggest(name, names)}")
         return found
 
@@ -121,7 +138,7 @@ class Registry:
         configured = {
             setting.key: setting.value
             for path, file in self._files
-            for setting in _settings(file.options, path, is_default=True)
+            for setting in table_settings(file.options, path, is_default=True)
             if offer.is_named(setting.component)
         }
         return [
@@ -141,13 +158,17 @@ class Registry:
 
     # Last, because the name hides the built-in `list` from the annotations after it.
     def list(self, kind: str | None = None) -> list[dict[str, Any]]:
-        """List components and named pipelines, or those of one kind, importing none of them."""
+        """List components, pipelines and experiments, or one kind, importing none of them."""
         order = [*PLURALS]
         offers = sorted(self._offers, key=lambda offer: (order.index(offer.kind), offer.name))
         rows = [_listing(offer) for offer in offers]
         rows += [
             {"kind": "pipeline", "name": name, "summary": each.summary, "tasks": [each.task]}
             for name, (_, each) in sorted(self._pipelines.items())
+        ]
+        rows += [
+            {"kind": "experiment", "name": name, "summary": each.summary, "tasks": [each.task]}
+            for name, (_, each) in sorted(self._experiments.items())
         ]
         return [row for row in rows if kind in (None, row["kind"])]
 
@@ -163,14 +184,6 @@ def _clash(offers: list[Offer]) -> str:
         f"{offers[0].kind} called '{offers[0].name}'; "
         f"write {' or '.join(offer.qualified_name for offer in offers)}"
     )
-
-
-def _settings(table: OptionTable, path: Path, *, is_default: bool) -> list[Setting]:
-    return [
-        Setting(component, key, value, path, is_default)
-        for component, values in table.items()
-        for key, value in values.items()
-    ]
 
 
 def _listing(offer: Offer) -> dict[str, Any]:

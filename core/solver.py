@@ -29,6 +29,9 @@ class Solver(Component, ABC):
     trusted_height: int | None = None
     """The height up to which the solver is reliable, if it knows one."""
 
+    device: str | None = None
+    """Where it computes, if that is worth a run's manifest recording."""
+
     def __init__(self, task: Any, options: Any = None) -> None:
         super().__init__(options)
         self.task: Any = task
@@ -57,6 +60,7 @@ class Strategy(Solver):
         self.inner = inner
         self.deterministic = inner.deterministic
         self.trusted_height = inner.trusted_height
+        self.device = inner.device
 
     def refusal(self, problem: Any) -> Refusal | None:
         return self.inner.refusal(problem)

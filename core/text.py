@@ -1,7 +1,10 @@
 """Small tools for putting users' text into messages."""
 
 import difflib
+import json
+import math
 from collections.abc import Iterable
+from typing import Any
 
 
 def printable(text: str) -> str:
@@ -22,6 +25,15 @@ def shorten(text: str, width: int = 80) -> str:
 def counted(number: int, noun: str) -> str:
     """Write a number and a noun, with an s where it needs one."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def percent(share: float) -> str:
+    """Round down, so that 100% always means all."""
+    return f"{math.floor(share * 10_000 + 1e-9) / 100:g}%"
+
+
+def value_text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def suggest(name: str, valid: Iterable[str]) -> str:

@@ -32,7 +32,7 @@ class TrainingJob:
 
 
 class Trainable(ABC):
-    """A mixin for solvers that ``nsr train`` can train."""
+    """A mixin for solvers that can be trained. Their option ``checkpoint`` loads the result."""
 
     TrainingOptions: ClassVar[type[Options]] = Options
 

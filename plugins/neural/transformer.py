@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import torch
 from pydantic import Field, ValidationError
 
 import nsr
@@ -47,6 +48,7 @@ class TransformerSolver(nsr.Solver, nsr.Trainable):
         device = choose_device(self.options.device)
         self.model, self.config = _load(self.options.checkpoint, task.name)
         self.model.to(device).eval()
+        self.device = torch.cuda.get_device_name(device) if device.type == "cuda" else device.type
         self.deterministic = self.options.temperature == 0
         self.trusted_height = self.config.trained_height
         self._known_tokens = frozenset(self.config.tokens)

@@ -53,7 +53,7 @@ def test_an_empty_file_changes_nothing(write, content):
             r":4: .*did you mean strategies",
         ),
         ("pipelines:\n  a:\n    solver: stack", r":2: pipelines.a.task: Field required"),
-        ("options:\n  boolean.depth: 3", r":2: options.boolean.depth: expected indented"),
+        ("options:\n  boolean: 3", r":2: options.boolean: expected indented"),
         ("options:\n  a: {}\n  a: {}", r":3: 'a' appears twice"),
         ("options:\n\ta: 1", r":2: found character"),
         ("- a list", r":1: expected indented"),

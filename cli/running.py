@@ -1,0 +1,78 @@
+"""What ``eval``, ``run`` and ``report`` share."""
+
+import sys
+from pathlib import Path
+
+import click
+
+import nsr
+from nsr.cli.terminal import emit, emit_json, emit_table, progress_bar, say
+from nsr.core.reports.tables import tables
+from nsr.core.text import counted, value_text
+
+_ROWS_SHOWN = 60
+_FAULTS_SHOWN = 5
+_FAULTS = ("error", "invalid")
+
+
+def conduct(
+    experiment: nsr.Experiment,
+    out: str | None,
+    jobs: int | None,
+    scheduler: str | None,
+    dry_run: bool,
+    as_json: bool,
+) -> None:
+    if dry_run:
+        _show_cells(experiment, as_json)
+        return
+    if out is None:
+        raise click.UsageError("Missing option '--out'.")
+    try:
+        experiment.run(out, jobs=jobs, scheduler=scheduler, progress=progress_bar)
+    except KeyboardInterrupt:
+        say(f"stopped; what was done is in {out}, and the same command resumes", "yellow")
+        sys.exit(1)
+    report = nsr.Report(out)
+    present(report, Path(out, "report"), as_json)
+    faults = [e for each in report.examples for status in _FAULTS for e in each.get(status, ())]
+    for fault in faults[:_FAULTS_SHOWN]:
+        say(f"{fault.get('source', 'record ' + fault['id'])}: {fault.get('reason', '')}", "red")
+    if errors := sum(row["error"] for row in report.rows):
+        say(f"{counted(errors, 'problem')} ended in an error; the same command tries again", "red")
+    sys.exit(1 if faults else 0)
+
+
+def present(report: nsr.Report, out: Path, as_json: bool) -> None:
+    if as_json:
+        for row in report.rows:
+            emit_json(row)
+    for number, table in enumerate(() if as_json else tables(report)):
+        if number:
+            emit()
+        emit(table.title)
+        emit_table(table.headings, table.rows[:_ROWS_SHOWN])
+        if len(table.rows) > _ROWS_SHOWN:
+            emit(f"... and {len(table.rows) - _ROWS_SHOWN:,} more rows, in the report's files")
+    if report.published:
+        say(f"the paper's figures are from {report.spec.source}")
+    for warning in report.warnings:
+        say(f"warning: {warning}", "yellow")
+    report.save(out)
+    say(f"wrote {out / 'report.html'}, with tables and figures beside it")
+
+
+def _show_cells(experiment: nsr.Experiment, as_json: bool) -> None:
+    cells = experiment.cells()
+    if as_json:
+        for cell in cells:
+            emit_json(cell)
+    else:
+        headings = list(
+            dict.fromkeys(name for cell in sorted(cells, key=len, reverse=True) for name in cell)
+        )
+        emit_table(
+            headings, [[value_text(cell.get(name, "")) for name in headings] for cell in cells]
+        )
+    problems = counted(sum(cell["n"] for cell in cells), "problem")
+    say(f"{counted(len(cells), 'cell')}, {problems}; nothing was run")

@@ -1,0 +1,1 @@
+"""Grids of runs that resume, on one machine or on many."""

@@ -1,0 +1,111 @@
+"""The worker's side of a cluster. It is sent every file it needs, so it shares no disk."""
+
+import logging
+import shutil
+import tempfile
+import threading
+import uuid
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+import yaml
+from distributed import Worker, WorkerPlugin, get_worker
+
+from nsr.core.experiments.cells import Model
+from nsr.core.experiments.shards import Outcome, Shard, Workshop
+from nsr.core.registry import Registry
+from nsr.core.training import ignore_progress
+
+# Loading a local plugin replaces its module, which must not happen in two threads at once.
+_LOADING = threading.Lock()
+
+Work = TypeVar("Work", Model, Shard)
+
+
+class Cargo(WorkerPlugin):
+    """As a plugin it also reaches the workers that join, or start again, later."""
+
+    def __init__(self, plugins: Mapping[str, str | Path | None], files: Iterable[Path]) -> None:
+        self.name = f"nsr-{uuid.uuid4().hex}"
+        self._plugins = dict(plugins)
+        local = (each for each in plugins.values() if isinstance(each, Path) and each.is_file())
+        self._contents = {path: path.read_bytes() for path in {*files, *local}}
+
+    def setup(self, worker: Worker) -> None:
+        self.folder = Path(tempfile.mkdtemp(dir=worker.local_directory))
+        self._copies: dict[Path, Path] = {}
+        while self._contents:
+            path, content = self._contents.popitem()
+            # The name stays, because records cite it and its suffix chooses the reader.
+            copy = self._copies[path] = Path(tempfile.mkdtemp(dir=self.folder), path.name)
+            copy.write_bytes(content)
+        plugins = {
+            name: source and str(self._here(source)) for name, source in self._plugins.items()
+        }
+        (self.folder / "registry.yaml").write_text(
+            yaml.safe_dump({"plugins": plugins}, sort_keys=False)
+        )
+        self._threads = threading.local()
+
+    def teardown(self, worker: Worker) -> None:
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+    @property
+    def workshop(self) -> Workshop:
+        """One for each thread, since a solver need not be safe to share."""
+        if not hasattr(self._threads, "workshop"):
+            with _LOADING:
+                self._threads.workshop = Workshop(Registry(self.folder / "registry.yaml"))
+        return self._threads.workshop  # type: ignore[no-any-return]
+
+    def unpacked(self, work: Work) -> Work:
+        options = {name: self._here(value) for name, value in work.setup.options.items()}
+        return replace(
+            work, setup=replace(work.setup, options=options, kb=self._here(work.setup.kb))
+        )
+
+    def _here(self, value: Any) -> Any:
+        return self._copies.get(value, value) if isinstance(value, Path) else value
+
+
+def solve(name: str, shard: Shard) -> tuple[Outcome, list[str]]:
+    cargo = _cargo(name)
+    with _warnings() as warnings:
+        return cargo.workshop.solve(cargo.unpacked(shard)), warnings
+
+
+def train(name: str, model: Model) -> tuple[bytes, dict[str, Any]]:
+    cargo = _cargo(name)
+    with tempfile.TemporaryDirectory(dir=cargo.folder) as folder:
+        out = Path(folder, Path(model.file).name)
+        figures = cargo.workshop.train(cargo.unpacked(model), out, ignore_progress)
+        return out.read_bytes(), figures
+
+
+def _cargo(name: str) -> Cargo:
+    cargo = get_worker().plugins[name]
+    assert isinstance(cargo, Cargo)
+    return cargo
+
+
+@contextmanager
+def _warnings() -> Iterator[list[str]]:
+    """Collect what the user would otherwise find only in the worker's log."""
+    handler = _Collector(logging.WARNING)
+    logging.getLogger("nsr").addHandler(handler)
+    try:
+        yield handler.messages
+    finally:
+        logging.getLogger("nsr").removeHandler(handler)
+
+
+class _Collector(logging.Handler):
+    def __init__(self, level: int) -> None:
+        super().__init__(level)
+        self.messages: list[str] = []
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.messages.append(record.getMessage())

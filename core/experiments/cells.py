@@ -1,0 +1,60 @@
+"""The units of an experiment's work."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Setup:
+    """A pipeline, or a training, in terms that mean the same under any registry."""
+
+    task: str
+    parser: str
+    solver: str
+    strategies: tuple[str, ...]
+    options: Mapping[str, Any]
+    kb: Path | None
+
+    @property
+    def files(self) -> list[Path]:
+        values = (*self.options.values(), self.kb)
+        return [value for value in values if isinstance(value, Path) and value.is_file()]
+
+    def arguments(self) -> dict[str, Any]:
+        """Give what ``compose`` and ``train`` both take."""
+        return {name: getattr(self, name) for name in ("task", "parser", "solver", "options", "kb")}
+
+
+@dataclass(frozen=True)
+class Model:
+    """A checkpoint that the run trains."""
+
+    name: str
+    seed: int
+    steps: int | None
+    setup: Setup
+    options: Mapping[str, Any]
+    """Every option as a JSON value, with each file as its hash."""
+    file: str
+    """Within the run's folder."""
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One pipeline, with one checkpoint, on one set of problems, with one seed."""
+
+    series: str
+    """The name of the pipeline, and of its training if it has several."""
+    point: Mapping[str, Any]
+    """The value of each swept option that bears on it, and its input file if there are several."""
+    seed: int
+    n: int
+    setup: Setup = field(repr=False)
+    options: Mapping[str, Any] = field(repr=False)
+    """Every option as a JSON value, with each file as its hash."""
+    problems: str = field(repr=False)
+    """Equal for two cells exactly when they have the same problems in the same order."""
+    input: str | None = None
+    model: Model | None = field(default=None, repr=False)

@@ -1,0 +1,140 @@
+"""Doing a run's work on Dask. Only this process writes, so work that ran twice is kept once."""
+
+import itertools
+import logging
+import math
+from collections.abc import Iterable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import ExitStack, contextmanager
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from distributed import Client, KilledWorker, LocalCluster, as_completed
+from distributed.comm.core import CommClosedError
+
+from nsr.core.errors import NsrError
+from nsr.core.experiments import cargo
+from nsr.core.experiments.cells import Model
+from nsr.core.experiments.folder import write_atomically
+from nsr.core.experiments.plan import Plan
+from nsr.core.experiments.shards import Outcome, Progress, Shard, Workshop
+from nsr.core.records import Record
+
+log = logging.getLogger(__name__)
+
+# Dask's defaults would listen on every interface.
+_LOOPBACK = "127.0.0.1"
+_CONNECT_SECONDS = 10
+
+
+@contextmanager
+def connect(
+    plan: Plan, folder: Path, jobs: int | None, scheduler: str | None
+) -> Iterator["Cluster"]:
+    with ExitStack() as stack:
+        address: Any = scheduler
+        if scheduler is None:
+            address = stack.enter_context(
+                LocalCluster(
+                    n_workers=jobs,
+                    threads_per_worker=1,
+                    processes=True,
+                    host=_LOOPBACK,
+                    dashboard_address=f"{_LOOPBACK}:0",
+                    worker_dashboard_address=f"{_LOOPBACK}:0",
+                    scheduler_kwargs={"dashboard": False},
+                    memory_limit=0,
+                    silence_logs=logging.CRITICAL,
+                )
+            )
+        try:
+            client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise NsrError(f"cannot reach a Dask scheduler at {scheduler}: {error}") from error
+        with client:
+            yield Cluster(client, plan, folder, is_local=scheduler is None)
+
+
+class Cluster:
+    def __init__(self, client: Client, plan: Plan, folder: Path, *, is_local: bool) -> None:
+        self._client, self._plan, self._folder, self._is_local = client, plan, folder, is_local
+        # Each worker gives the same warnings, and the user needs them once.
+        self._warn = lru_cache(maxsize=1000)(lambda message: log.warning("%s", message))
+        if not client.nthreads():
+            log.info("the scheduler has no workers yet; waiting for one")
+
+    def train_all(
+        self, models: list[Model], folder: Path, progress: Progress
+    ) -> Iterator[tuple[Model, dict[str, Any]]]:
+        if self._is_local or not models:
+            # Here it resumes after a kill, and ends with the weights of a serial run.
+            yield from Workshop(self._plan.registry).train_all(models, folder, progress)
+            return
+        files = (file for model in models for file in model.setup.files)
+        with self._shipped(files) as name, progress("training") as on_progress:
+            on_progress(0, len(models), {})
+            futures = {
+                self._client.submit(cargo.train, name, each, pure=False): each for each in models
+            }
+            for done, future in enumerate(as_completed(futures, loop=self._client.loop), 1):
+                model, (content, figures) = futures.pop(future), future.result()
+                write_atomically(folder / model.file, content)
+                yield model, figures
+                on_progress(done, len(models), {})
+
+    def solve_all(self, shards: Iterator[Shard]) -> Iterator[tuple[Shard, Outcome]]:
+        files = [file for cell in self._plan.cells for file in cell.setup.files]
+        files += [self._folder / model.file for model in self._plan.models.values()]
+        running: dict[Any, Shard] = {}
+        queue = as_completed(loop=self._client.loop)
+        with self._shipped(files) as name:
+            while True:
+                # Enough to keep every worker busy, and no more, so that memory stays flat.
+                room = 2 * max(1, sum(self._client.nthreads().values())) - len(running)
+                for shard in itertools.islice(shards, max(0, room)):
+                    future = self._client.submit(cargo.solve, name, shard, pure=False)
+                    running[future] = shard
+                    queue.add(future)
+                if not running:
+                    return
+                future = next(queue)
+                shard = running.pop(future)
+                yield shard, self._outcome(shard, future)
+
+    def _outcome(self, shard: Shard, future: Any) -> Outcome:
+        try:
+            outcome, warnings = future.result()
+        except KilledWorker:
+            return _lost(shard)
+        except (CancelledError, CommClosedError) as error:
+            raise NsrError("the Dask scheduler is gone; the same command resumes") from error
+        for message in warnings:
+            self._warn(message)
+        return outcome  # type: ignore[no-any-return]
+
+    @contextmanager
+    def _shipped(self, files: Iterable[Path]) -> Iterator[str]:
+        load = cargo.Cargo(self._plan.registry.plugins, files)
+        self._client.register_plugin(load)
+        try:
+            yield load.name
+        finally:
+            if self._client.status == "running":
+                self._client.unregister_worker_plugin(load.name)
+
+
+def _lost(shard: Shard) -> Outcome:
+    """Record errors, which a resumed run tries again."""
+    setup = shard.setup
+    record = Record(
+        id="",
+        input="",
+        status="error",
+        code="worker-died",
+        reason="every worker that took this problem's batch died",
+        task=setup.task.rpartition("/")[2],
+        solver=setup.solver.rpartition("/")[2],
+        strategies=tuple(each.rpartition("/")[2] for each in setup.strategies),
+    )
+    return Outcome(shard.lines([record] * len(shard.numbers), 0), seconds=math.inf)

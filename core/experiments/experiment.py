@@ -1,0 +1,161 @@
+"""The public face of experiments."""
+
+import logging
+import os
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+from nsr.core.assembly import Assembly
+from nsr.core.errors import NsrError
+from nsr.core.experiments.cells import Cell
+from nsr.core.experiments.folder import claim
+from nsr.core.experiments.manifest import Manifest
+from nsr.core.experiments.plan import Plan
+from nsr.core.experiments.runner import Runner
+from nsr.core.experiments.shards import Progress, Workshop
+from nsr.core.experiments.spec import ExperimentSpec
+from nsr.core.options import parse_settings
+from nsr.core.parts import FilePath
+from nsr.core.registry import Registry
+from nsr.core.registry_file import read_registry_file
+from nsr.core.text import suggest
+from nsr.core.training import ignore_progress
+from nsr.core.yaml_files import read_yaml, validate
+
+log = logging.getLogger(__name__)
+
+
+class Experiment:
+    """A grid of training, pipelines, data and seeds. Make one with ``load`` or ``of_pipeline``."""
+
+    def __init__(self, name: str, plan: Plan) -> None:
+        self.name = name
+        self._plan = plan
+
+    @classmethod
+    def load(
+        cls, source: FilePath, *, size: str | None = None, registry: Registry | None = None
+    ) -> "Experiment":
+        """Take an experiment by its name in the registry, or from a YAML file."""
+        registry, name, path = registry or Registry(), os.fspath(source), Path(source)
+        if path.suffix.lower() in (".yaml", ".yml"):
+            name, (data, nodes) = path.stem, read_yaml(path)
+            if isinstance(data, dict) and "experiments" in data:
+                registry, name = registry.overlaid(path), _only_experiment(path)
+                path, spec = registry.experiment(name)
+            else:
+                spec = validate(ExperimentSpec, path, data, nodes)
+        else:
+            path, spec = registry.experiment(name)
+        if size is not None:
+            if size not in spec.sizes:
+                raise NsrError(f"{name} has no size '{size}'; {suggest(size, spec.sizes)}")
+            spec = validate(ExperimentSpec, f"{path}, size {size}", spec.at_size(size))
+        return cls(name, Plan(spec, path, registry))
+
+    @classmethod
+    def of_pipeline(
+        cls,
+        task: str | None = None,
+        *,
+        parser: str | None = None,
+        solver: str | None = None,
+        strategies: Sequence[str] = (),
+        options: Mapping[str, Any] | None = None,
+        pipeline: str | None = None,
+        kb: FilePath | None = None,
+        sweep: Mapping[str, Sequence[Any]] | None = None,
+        inputs: Sequence[FilePath] = (),
+        format: str | None = None,
+        column: str | None = None,
+        n: int | None = None,
+        seeds: Sequence[int] = (0,),
+        registry: Registry | None = None,
+    ) -> "Experiment":
+        """Take one pipeline, named as for ``compose``, over a sweep of options or over files."""
+        registry, options = registry or Registry(), dict(options or {})
+        settings = parse_settings(options)
+        chosen = Assembly(registry, settings, task, parser, solver, strategies, pipeline)
+        if both := [name for name in sweep or () if name in options]:
+            raise NsrError(f"{both[0]} is both set and swept")
+        name = registry.label(chosen.solver)
+        for strategy in reversed(chosen.strategies):
+            name = f"{registry.label(strategy)}({name})"
+        parts = {
+            "parser": parser,
+            "solver": solver,
+            "strategies": [s.qualified_name for s in chosen.strategies],
+        }
+        files = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
+        data = {
+            "task": task or chosen.parts.task_offer.qualified_name,
+            "pipelines": {pipeline or name: {"pipeline": pipeline} if pipeline else parts},
+            "options": options,
+            "kb": kb and os.fspath(kb),
+            "sweep": {key: list(values) for key, values in (sweep or {}).items()},
+            "input": [os.fspath(each) for each in files],
+            "format": format,
+            "column": column,
+            "n": n,
+            "seeds": list(seeds),
+        }
+        spec = validate(ExperimentSpec, "the arguments", data)
+        return cls(pipeline or name, Plan(spec, None, registry))
+
+    def cells(self) -> list[dict[str, Any]]:
+        """Describe the grid, without running any of it."""
+        return [_described(number, cell) for number, cell in enumerate(self._plan.cells, 1)]
+
+    def run(
+        self,
+        out: FilePath,
+        *,
+        jobs: int | None = None,
+        scheduler: str | None = None,
+        progress: Progress = lambda stage: nullcontext(ignore_progress),
+    ) -> None:
+        """Write the records into a folder, doing only what is not there yet.
+
+        The work is done in this process, in ``jobs`` local Dask workers, or on a Dask cluster.
+        ``progress`` takes a stage's name and gives a context manager for its callback.
+        """
+        if jobs is not None and (scheduler or jobs < 1):
+            raise NsrError("give either a number of jobs, at least 1, or a scheduler")
+        plan, folder = self._plan, Path(out)
+        with claim(folder, Manifest.of(self.name, plan)) as manifest:
+            runner = Runner(plan, folder, manifest, progress)
+            if runner.is_finished:
+                log.info("%s is already complete", folder)
+            elif scheduler is None and jobs in (None, 1):
+                runner.run(Workshop(plan.registry))
+            else:
+                try:
+                    from nsr.core.experiments.cluster import connect
+                except ModuleNotFoundError as error:
+                    advice = "install nsr with its extra, as in pip install '.[dask]'"
+                    raise NsrError(f"--jobs and --scheduler need Dask; {advice}") from error
+                with connect(plan, folder, jobs, scheduler) as cluster:
+                    runner.run(cluster)
+
+
+def _only_experiment(path: Path) -> str:
+    names = list(read_registry_file(path).experiments)
+    if len(names) != 1:
+        raise NsrError(
+            f"{path} has {len(names)} experiments; run one with `nsr run NAME --registry {path}`"
+        )
+    return names[0]
+
+
+def _described(number: int, cell: Cell) -> dict[str, Any]:
+    training = {"training": cell.model.name, "steps": cell.model.steps} if cell.model else {}
+    return {
+        "cell": number,
+        "pipeline": cell.series,
+        **training,
+        **cell.point,
+        "seed": cell.seed,
+        "n": cell.n,
+    }

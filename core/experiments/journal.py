@@ -1,0 +1,95 @@
+"""A run's ``records.jsonl``. Lines are only ever added, and the last one for an id counts."""
+
+import json
+import logging
+import os
+from array import array
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, get_args
+
+from nsr.core.errors import NsrError
+from nsr.core.experiments.manifest import CellEntry, Manifest
+from nsr.core.records import VERSION, Record, Status
+
+log = logging.getLogger(__name__)
+
+NAME = "records.jsonl"
+_STATUSES = get_args(Status)
+_REQUIRED = {"id", "input", "task", "solver"}
+
+
+def read_records(folder: str | os.PathLike[str]) -> Iterator[Record]:
+    """Yield the records of a run that count: for each problem, the last."""
+    return map(Record.from_dict, latest(Path(folder), Manifest.read(Path(folder)).cells))
+
+
+def latest(folder: Path, cells: Sequence[CellEntry]) -> Iterator[dict[str, Any]]:
+    """Read the file twice, so that all there is to remember is a count for each problem."""
+    copies = [array("I", [0]) * cell.n for cell in cells]
+    for record in _scan(folder, cells, warn=True):
+        copies[record["cell"] - 1][record["number"] - 1] += 1
+    for record in _scan(folder, cells, warn=False):
+        counts, index = copies[record["cell"] - 1], record["number"] - 1
+        if counts[index] == 1:
+            yield record
+        counts[index] = max(0, counts[index] - 1)  # A running writer may have added lines since.
+
+
+def finished(folder: Path, cells: Sequence[CellEntry]) -> list[bytearray]:
+    """Flag each problem that needs no more work. One with the status ``error`` is tried again."""
+    flags = [bytearray(cell.n) for cell in cells]
+    for record in _scan(folder, cells, warn=True):
+        flags[record["cell"] - 1][record["number"] - 1] = record["status"] != "error"
+    return flags
+
+
+def mend(folder: Path) -> None:
+    """Cut off a last line that was not written to its end."""
+    with (folder / NAME).open("a+b") as file:
+        end = keep = file.seek(0, os.SEEK_END)
+        while keep:
+            start = file.seek(max(0, keep - 2**16))
+            newline = file.read(keep - start).rfind(b"\n")
+            keep = start + newline + 1
+            if newline >= 0:
+                break
+        if keep < end:
+            file.truncate(keep)
+
+
+def append(folder: Path, lines: bytes) -> None:
+    with (folder / NAME).open("ab") as file:
+        file.write(lines)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def _scan(folder: Path, cells: Sequence[CellEntry], *, warn: bool) -> Iterator[dict[str, Any]]:
+    path, damaged, first = folder / NAME, 0, 0
+    if not path.exists():
+        return
+    with path.open("rb") as file:
+        for number, line in enumerate(file, 1):
+            if not line.endswith(b"\n") or not line.strip():
+                continue
+            if record := _parse(line, cells, path):
+                yield record
+            else:
+                damaged, first = damaged + 1, first or number
+    if damaged and warn:
+        log.warning("%s:%d: skipped a damaged line (%d in all)", path, first, damaged)
+
+
+def _parse(line: bytes, cells: Sequence[CellEntry], path: Path) -> dict[str, Any] | None:
+    try:
+        record: dict[str, Any] = json.loads(line)
+        if record["version"] > VERSION:
+            raise NsrError(
+                f"{path} has version {record['version']}; this nsr reads {VERSION}, so upgrade it"
+            )
+        if record["cell"] > 0 and 0 < record["number"] <= cells[record["cell"] - 1].n:
+            return record if record["status"] in _STATUSES and record.keys() >= _REQUIRED else None
+    except (ValueError, LookupError, TypeError):
+        pass
+    return None

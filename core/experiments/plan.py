@@ -1,0 +1,202 @@
+"""From an experiment's description to its cells, checking all that can be checked beforehand."""
+
+import itertools
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from nsr.core.assembly import Assembly
+from nsr.core.errors import NsrError
+from nsr.core.experiments.cells import Cell, Model, Setup
+from nsr.core.experiments.hashes import file_hash, fingerprint
+from nsr.core.experiments.spec import Contender, ExperimentSpec
+from nsr.core.experiments.spool import Spool
+from nsr.core.inputs import read_items
+from nsr.core.options import Setting, parse_settings, table_settings
+from nsr.core.parts import Parts
+from nsr.core.registry import Registry
+from nsr.core.text import suggest
+from nsr.core.training import Trainable
+
+MAX_CELLS = 10_000
+DEFAULT_PROBLEMS = 100
+
+
+class Plan:
+    """``file`` is where the description stands. The paths in it are relative to that."""
+
+    def __init__(self, spec: ExperimentSpec, file: Path | None, registry: Registry) -> None:
+        self.spec, self._file, self.registry = spec, file, registry
+        runs = sum(len(each.trained) or 1 for each in spec.pipelines.values()) * len(spec.seeds)
+        if (
+            size := runs * math.prod(map(len, spec.sweep.values())) * (len(spec.input) or 1)
+        ) > MAX_CELLS:
+            raise NsrError(f"the grid has {size:,} cells, and the limit is {MAX_CELLS:,}")
+        self._hash = cache(file_hash)
+        self._kb = None if spec.kb is None else self._path(spec.kb)
+        self._shared = table_settings(spec.options, file)
+        self._applied: set[str] = set()
+        self._posed: dict[str, tuple[str, Any]] = {}
+        self.inputs = {name: self._spool(name) for name in spec.input}
+        self.models = {
+            (name, seed): self._model(number, name, seed)
+            for number, name in enumerate(spec.training, 1)
+            for seed in spec.seeds
+        }
+        self.cells = [
+            cell
+            for label, contender in spec.pipelines.items()
+            for cell in self._cells(label, contender)
+        ]
+        self._check_names()
+
+    def _path(self, name: str) -> Path:
+        return (self._file.parent if self._file else Path()) / Path(name).expanduser()
+
+    def _spool(self, name: str) -> Spool:
+        path = name if name == "-" else self._path(name)
+        items = read_items(path, format=self.spec.format, column=self.spec.column)
+        return Spool("standard input" if name == "-" else str(path), items, self.spec.n)
+
+    def _model(self, number: int, name: str, seed: int) -> Model:
+        training = self.spec.training[name]
+        parts = Parts(self.registry, self.spec.task, None)
+        solver = parts.choose("solver", training.solver, purpose="train")
+        if not issubclass(solver.load(), Trainable):
+            raise NsrError(f"the solver '{training.solver}' cannot be trained")
+        of_task = [each for each in self._shared if parts.task_offer.is_named(each.component)]
+        parts.configure(of_task + table_settings(training.options, self._file))
+        setup = self._setup(parts, solver.qualified_name, ())
+        file = f"checkpoints/training-{number}-seed-{seed}.safetensors"
+        return Model(name, seed, training.steps, setup, self._resolved(parts), file)
+
+    def _cells(self, label: str, contender: Contender) -> Iterator[Cell]:
+        points: dict[str, Mapping[str, Any]] = {}
+        for values in itertools.product(*self.spec.sweep.values()):
+            swept = dict(zip(self.spec.sweep, values, strict=True))
+            assembly, point = self._assemble(contender, swept)
+            # A swept option that this pipeline lacks leaves it with fewer points.
+            given = {name: swept[name] for name in point}
+            if (key := fingerprint(point)) not in points:
+                points[key] = given
+                yield from self._cells_at(label, contender, assembly, point)
+            elif points[key] != given:
+                raise NsrError(f"the sweep has {points[key]} and {given}, which are the same")
+
+    def _assemble(
+        self, contender: Contender, swept: Mapping[str, Any]
+    ) -> tuple[Assembly, dict[str, Any]]:
+        own = table_settings(contender.options, self._file)
+        point = [replace(each, file=self._file) for each in parse_settings(swept)]
+        solver = contender.solver
+        if contender.trained and not (solver or contender.pipeline):
+            solver = self.spec.training[contender.trained[0]].solver
+        task = None if contender.pipeline else self.spec.task
+        choices = (task, contender.parser, solver, contender.strategies, contender.pipeline)
+        assembly = Assembly(self.registry, self._shared + own + point, *choices)
+        parts = assembly.parts
+        if not parts.task_offer.is_named(self.spec.task):
+            raise NsrError(
+                f"the pipeline {contender.pipeline} is not for the task {self.spec.task}"
+            )
+        shared, point = (
+            [s for s in each if parts.uses(s.component)] for each in (self._shared, point)
+        )
+        self._applied.update(each.component for each in shared + point)
+        assembly.configure(shared + own + point)
+        return assembly, {f"{each.component}.{each.key}": _typed(parts, each) for each in point}
+
+    def _cells_at(
+        self, label: str, contender: Contender, assembly: Assembly, point: dict[str, Any]
+    ) -> Iterator[Cell]:
+        parts, solver = assembly.parts, assembly.solver
+        setup = self._setup(
+            parts, solver.qualified_name, tuple(each.qualified_name for each in assembly.strategies)
+        )
+        if any(isinstance(value, Path) and not value.exists() for value in setup.options.values()):
+            assembly.build()  # Only the solver knows whether that file must exist. Ask it now.
+        options = self._resolved(parts)
+        posed = [options[parts.task_offer.qualified_name], options.get("kb")]
+        self._check_same_problems(label, parts, point, posed)
+        trainings: list[str | None] = [*contender.trained] or [None]
+        for trained, name, seed in itertools.product(
+            trainings, self.inputs or [None], self.spec.seeds
+        ):
+            model = None if trained is None else self.models[trained, seed]
+            if model and (
+                model.setup.solver != setup.solver
+                or "checkpoint" not in solver.load().Options.model_fields
+            ):
+                raise NsrError(f"the solver of '{label}' cannot load what '{trained}' trains")
+            spool = None if name is None else self.inputs[name]
+            yield Cell(
+                series=f"{label}, {trained}" if len(contender.trained) > 1 else label,
+                point=point | ({"data": name} if len(self.inputs) > 1 else {}),
+                seed=seed,
+                n=spool.count if spool else self.spec.n or DEFAULT_PROBLEMS,
+                setup=setup,
+                options=_without_checkpoint(options, setup) if model else options,
+                problems=fingerprint(
+                    setup.task, *([spool.hash, posed[1]] if spool else [*posed, seed])
+                ),
+                input=name,
+                model=model,
+            )
+
+    def _setup(self, parts: Parts, solver: str, strategies: tuple[str, ...]) -> Setup:
+        names = (parts.task_offer.qualified_name, parts.parser_offer.qualified_name, solver)
+        return Setup(*names, strategies, parts.given, self._kb)
+
+    def _resolved(self, parts: Parts) -> dict[str, Any]:
+        resolved: dict[str, Any] = {"kb": self._hash(self._kb)} if self._kb else {}
+        for offer, options in parts.options.items():
+            files = {k: self._hash(v) for k, v in options if isinstance(v, Path) and v.is_file()}
+            resolved.setdefault(offer.qualified_name, {}).update(
+                options.model_dump(mode="json") | files
+            )
+        return resolved
+
+    def _check_same_problems(
+        self, label: str, parts: Parts, point: Mapping[str, Any], posed: Any
+    ) -> None:
+        of_task = {
+            k: v for k, v in point.items() if parts.task_offer.is_named(k.rpartition(".")[0])
+        }
+        first, theirs = self._posed.setdefault(fingerprint(of_task), (label, posed))
+        if theirs != posed:
+            raise NsrError(
+                f"'{first}' and '{label}' would see different problems; "
+                "set the task's options for the whole experiment"
+            )
+
+    def _check_names(self) -> None:
+        for setting in self._shared + parse_settings(self.spec.sweep):
+            if setting.component not in self._applied:
+                if self.registry.knows(setting.component):
+                    raise NsrError(
+                        f"the option {setting} has no effect: {setting.component} is not in use"
+                    )
+                names = (row["name"] for row in self.registry.list())
+                raise NsrError(f"unknown option {setting}; {suggest(setting.component, names)}")
+        series, report = {cell.series for cell in self.cells}, self.spec.report
+        for name in (report.baseline, *(each.beside for each in report.published)):
+            if name is not None and name not in series:
+                raise NsrError(
+                    f"the report names an unknown pipeline '{name}'; {suggest(name, series)}"
+                )
+
+
+def _typed(parts: Parts, setting: Setting) -> Any:
+    """Give a swept value as its option took it, so that "3" and 3 are one point."""
+    for offer, options in parts.options.items():
+        value = dict(options).get(setting.key, Path())
+        if offer.is_named(setting.component) and not isinstance(value, Path):
+            return options.model_dump(mode="json")[setting.key]
+    return str(setting.value)
+
+
+def _without_checkpoint(options: dict[str, Any], setup: Setup) -> dict[str, Any]:
+    return options | {setup.solver: options[setup.solver] | {"checkpoint": None}}

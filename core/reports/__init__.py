@@ -1,0 +1,1 @@
+"""What the records of runs add up to, as tables, figures and a page."""

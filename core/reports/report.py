@@ -1,0 +1,165 @@
+"""Adding up the records of runs."""
+
+import itertools
+import json
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from nsr.core.errors import NsrError
+from nsr.core.experiments import journal
+from nsr.core.experiments.manifest import Manifest
+from nsr.core.reports.pairing import Scores, differences
+from nsr.core.reports.series import Run, name_series
+from nsr.core.reports.tally import Tally
+from nsr.core.text import counted, suggest, value_text
+
+MAX_ROWS = 5000
+
+
+class Report:
+    """The totals of one or more runs, always worked out afresh from their records.
+
+    ``by`` names the fields to group by: any of a record's, or a swept option. ``means`` names
+    numeric fields to average. Each pipeline is compared with ``baseline``, or else with every
+    other. What is left unset comes from the first run's experiment.
+
+    Its public API is the constructor, ``rows``, ``differences``, ``warnings`` and ``save``.
+    """
+
+    def __init__(
+        self,
+        *folders: str | os.PathLike[str],
+        by: Sequence[str] | None = None,
+        means: Sequence[str] | None = None,
+        baseline: str | None = None,
+    ) -> None:
+        paths = {Path(each).resolve(): Path(each) for each in folders}.values()
+        self.runs = [Run(path, Manifest.read(path)) for path in paths]
+        if not self.runs:
+            raise NsrError("name the folder of a run")
+        self.spec = self.runs[0].manifest.report
+        swept = list(dict.fromkeys(key for run in self.runs for key in run.manifest.sweep))
+        self.by = _names(by, self.spec.by or swept)
+        self.means = _names(means, self.spec.means)
+        self.warnings: list[str] = []
+        """What a reader must know before trusting the figures."""
+        self._groups: dict[str, tuple[int, list[Any]]] = {}
+        self._tallies: dict[tuple[str, int], Tally] = {}
+        self._fields = set(swept)
+
+        named = zip(self.runs, name_series(self.runs, self.by), strict=True)
+        scores = [each for run, names in named for each in self._read(run, names)]
+        self._check_fields()
+        self.series = list(dict.fromkeys(each.series for each in scores))
+        if baseline is not None and baseline not in self.series:
+            raise NsrError(f"unknown baseline '{baseline}'; {suggest(baseline, self.series)}")
+        self._warn_of_different_problems(scores)
+
+        groups = dict(sorted(self._groups.values(), key=lambda group: list(map(_order, group[1]))))
+        keys = [key for key in itertools.product(self.series, groups) if key in self._tallies]
+        self.rows = [
+            {
+                "pipeline": name,
+                "by": self._point(groups[group]),
+                **self._tallies[name, group].figures(),
+            }
+            for name, group in keys
+        ]
+        """For each pipeline and group: accuracy, interval, statuses and costs, as JSON values."""
+        self.examples = [self._tallies[key].examples for key in keys]
+        self._add_published()
+        baseline = baseline or (self.spec.baseline if self.spec.baseline in self.series else None)
+        place = {group: n for n, group in enumerate(groups)}
+        found = sorted(
+            differences(scores, baseline),
+            key=lambda each: (
+                self.series.index(each[1]),
+                self.series.index(each[0]),
+                place[each[2]],
+            ),
+        )
+        self.differences = [
+            {"pipeline": name, "against": against, "by": self._point(groups[group]), **figures}
+            for name, against, group, figures in found
+        ]
+        """The same for each two pipelines, over the problems that both were given."""
+
+    def save(self, out: str | os.PathLike[str]) -> None:
+        """Write ``report.html``, ``report.json``, CSV tables, and figures as PNG and PDF."""
+        # Imported here, because matplotlib and jinja2 are slow to load.
+        from nsr.core.reports.files import save
+
+        save(self, Path(out))
+
+    def _read(self, run: Run, names: list[str]) -> list[Scores]:
+        cells = run.manifest.cells
+        scores = [Scores(name, cell) for name, cell in zip(names, cells, strict=True)]
+        count = 0
+        for record in journal.latest(run.folder, cells):
+            own, count = scores[record["cell"] - 1], count + 1
+            self._fields.update(record)
+            values = [own.cell.point.get(name, record.get(name)) for name in self.by]
+            group, _ = self._groups.setdefault(json.dumps(values), (len(self._groups) + 1, values))
+            if (tally := self._tallies.get((own.series, group))) is None:
+                if len(self._tallies) == MAX_ROWS:
+                    raise NsrError(
+                        f"grouping by {', '.join(self.by)} gives more than {MAX_ROWS:,} rows"
+                    )
+                tally = self._tallies[own.series, group] = Tally(self.means)
+            tally.add(record, own.cell.trusted_height)
+            own.codes[record["number"] - 1] = 2 * group + (record["status"] == "correct")
+        if not count:
+            raise NsrError(f"{run.folder} has no records yet")
+        if count < (total := sum(cell.n for cell in cells)):
+            self.warnings.append(
+                f"{run.folder} is unfinished: it has {count:,} of {counted(total, 'record')}"
+            )
+        return scores
+
+    def _check_fields(self) -> None:
+        for name in (*self.by, *self.means):
+            if name not in self._fields:
+                raise NsrError(f"no record has the field '{name}'; {suggest(name, self._fields)}")
+
+    def _warn_of_different_problems(self, scores: list[Scores]) -> None:
+        seen = {
+            name: {(each.cell.problems, each.cell.n) for each in scores if each.series == name}
+            for name in self.series
+        }
+        first, *others = self.series
+        if differing := [name for name in others if seen[name] != seen[first]]:
+            self.warnings.append(
+                f"'{first}' did not run on the same problems as {', '.join(map(repr, differing))}; "
+                "paired differences cover only those that two pipelines share"
+            )
+
+    def _point(self, values: list[Any]) -> dict[str, Any]:
+        return dict(zip(self.by, values, strict=True))
+
+    def _add_published(self) -> None:
+        """A paper's figures hold only for the grouping under which the experiment lists them."""
+        intended = self.spec.by or self.runs[0].manifest.sweep
+        short = [[name.rpartition(".")[2] for name in names] for names in (self.by, intended)]
+        self.published = self.spec.published if self.by and short[0] == short[1] else []
+        known = {
+            (each.beside, value_text(x)): y
+            for each in self.published
+            for x, y in each.accuracy.items()
+        }
+        for row in self.rows:
+            row["published"] = known.get(
+                (row["pipeline"], value_text(next(iter(row["by"].values()), "")))
+            )
+
+
+def _names(given: Sequence[str] | None, default: Sequence[str]) -> list[str]:
+    names = default if given is None else [given] if isinstance(given, str) else given
+    return list(dict.fromkeys(names))
+
+
+def _order(value: Any) -> tuple[int, float, str]:
+    if isinstance(value, int | float):
+        return 0, value, ""
+    return 1 + (value is None), 0, value_text(value)
