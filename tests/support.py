@@ -4,13 +4,18 @@ import json
 import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
 
+import nsr
+
 ROOT = Path(__file__).parents[1]
 FIXTURES = ROOT / "tests" / "fixtures"
 NSR = [str(Path(sys.executable).with_name("nsr"))]
+
+FRAGILE = ["--registry", FIXTURES / "fragile.yaml", "--task", "sums", "--solver", "fragile"]
 
 TINY = {
     "transformer.layers": 1,
@@ -51,3 +56,23 @@ def run_nsr(*arguments, **options):
 
 def word(value):
     return "true" if value else "false"
+
+
+def outcomes(folder):
+    """Give what must be the same however a run was carried out."""
+    fields = ("input", "answer", "status", "reply", "calls", "solver")
+    return {r.id: [getattr(r, name) for name in fields] for r in nsr.read_records(folder)}
+
+
+def count_lines(folder):
+    path = Path(folder, "records.jsonl")
+    return path.read_bytes().count(b"\n") if path.exists() else 0
+
+
+def wait_until(condition, process):
+    """Wait for something that a running process brings about."""
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert process.poll() is None, "the process ended first"
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
