@@ -6,6 +6,7 @@ import shlex
 
 import pytest
 
+import nsr
 from support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -35,6 +36,11 @@ def test_shell_sessions(cli, example, monkeypatch):
     monkeypatch.chdir(ROOT)
     command, _, shown = example.partition("\n")
     assert cli(*shlex.split(command)).stdout.strip() == shown.strip()
+
+
+def test_the_example_experiment_plans(write):
+    path = write("example.yaml", blocks(ROOT / "docs/experiments.md", "yaml")[0])
+    assert len(nsr.Experiment.load(path, size="large").cells()) == 27
 
 
 def test_the_plugin_tutorial(cli, write):
