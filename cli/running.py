@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 import nsr
-from nsr.cli.terminal import emit, emit_json, emit_table, progress_bar, say
+from nsr.cli.terminal import emit, emit_json, emit_table, emit_wide_table, progress_bar, say
 from nsr.core.reports.tables import tables
 from nsr.core.text import counted, value_text
 
@@ -51,7 +51,7 @@ def present(report: nsr.Report, out: Path, as_json: bool) -> None:
         if number:
             emit()
         emit(table.title)
-        emit_table(table.headings, table.rows[:_ROWS_SHOWN])
+        emit_wide_table(table.headings, table.rows[:_ROWS_SHOWN], table.keys)
         if len(table.rows) > _ROWS_SHOWN:
             emit(f"... and {len(table.rows) - _ROWS_SHOWN:,} more rows, in the report's files")
     if report.published:
@@ -68,11 +68,8 @@ def _show_cells(experiment: nsr.Experiment, as_json: bool) -> None:
         for cell in cells:
             emit_json(cell)
     else:
-        headings = list(
-            dict.fromkeys(name for cell in sorted(cells, key=len, reverse=True) for name in cell)
-        )
-        emit_table(
-            headings, [[value_text(cell.get(name, "")) for name in headings] for cell in cells]
-        )
+        fullest = sorted(cells, key=len, reverse=True)
+        names = list(dict.fromkeys(name for cell in fullest for name in cell))
+        emit_table(names, [[value_text(cell.get(name, "")) for name in names] for cell in cells])
     problems = counted(sum(cell["n"] for cell in cells), "problem")
     say(f"{counted(len(cells), 'cell')}, {problems}; nothing was run")

@@ -12,6 +12,7 @@ from typing import Any
 
 import click
 from rich import progress
+from rich.cells import cell_len
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
@@ -42,14 +43,34 @@ def emit_json(value: Any) -> None:
 def emit_table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     table = Table(box=None, pad_edge=False)
     for heading in headings:
-        table.add_column(heading, overflow="fold")
+        table.add_column(Text(printable(heading)), overflow="fold")
     for row in rows:
         table.add_row(*(Text(printable(cell)) for cell in row))
-    console = Console(width=None if sys.stdout.isatty() else _PIPED_WIDTH)
+    console = _console()
     with console.capture() as capture:
         console.print(table)
     for line in capture.get().splitlines():
         click.echo(line.rstrip())
+
+
+def emit_wide_table(headings: Sequence[str], rows: Sequence[Sequence[str]], keys: int) -> None:
+    """Print a table in as many parts as it takes to fit, each with the first ``keys`` columns."""
+    widths = [max(map(cell_len, column)) + 2 for column in zip(headings, *rows, strict=True)]
+    room = _console().width + 2 - sum(widths[:keys])
+    parts: list[list[int]] = [[]]
+    for column in range(keys, len(headings)):
+        if parts[-1] and sum(widths[each] for each in (*parts[-1], column)) > room:
+            parts.append([])
+        parts[-1].append(column)
+    for number, part in enumerate(parts):
+        if number:
+            emit()
+        shown = [*range(keys), *part]
+        emit_table([headings[i] for i in shown], [[row[i] for i in shown] for row in rows])
+
+
+def _console() -> Console:
+    return Console(width=None if sys.stdout.isatty() else _PIPED_WIDTH)
 
 
 def say(message: str, style: str = "") -> None:

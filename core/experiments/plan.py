@@ -4,18 +4,19 @@ import itertools
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 from nsr.core.assembly import Assembly
+from nsr.core.discovery import Offer
 from nsr.core.errors import NsrError
-from nsr.core.experiments.cells import Cell, Model, Setup
-from nsr.core.experiments.hashes import file_hash, fingerprint
+from nsr.core.experiments.cells import Cell, Model
+from nsr.core.experiments.hashes import fingerprint
+from nsr.core.experiments.resolving import Resolver, typed_value
 from nsr.core.experiments.spec import Contender, ExperimentSpec
 from nsr.core.experiments.spool import Spool
 from nsr.core.inputs import read_items
-from nsr.core.options import Setting, parse_settings, table_settings
+from nsr.core.options import parse_settings, table_settings
 from nsr.core.parts import Parts
 from nsr.core.registry import Registry
 from nsr.core.text import suggest
@@ -30,13 +31,13 @@ class Plan:
 
     def __init__(self, spec: ExperimentSpec, file: Path | None, registry: Registry) -> None:
         self.spec, self._file, self.registry = spec, file, registry
-        runs = sum(len(each.trained) or 1 for each in spec.pipelines.values()) * len(spec.seeds)
-        if (
-            size := runs * math.prod(map(len, spec.sweep.values())) * (len(spec.input) or 1)
-        ) > MAX_CELLS:
+        runs = sum(len(each.trained) or 1 for each in spec.pipelines.values())
+        size = math.prod(
+            [runs, len(spec.seeds), len(spec.input) or 1, *map(len, spec.sweep.values())]
+        )
+        if size > MAX_CELLS:
             raise NsrError(f"the grid has {size:,} cells, and the limit is {MAX_CELLS:,}")
-        self._hash = cache(file_hash)
-        self._kb = None if spec.kb is None else self._path(spec.kb)
+        self._resolver = Resolver(None if spec.kb is None else self._path(spec.kb))
         self._shared = table_settings(spec.options, file)
         self._applied: set[str] = set()
         self._posed: dict[str, tuple[str, Any]] = {}
@@ -69,9 +70,9 @@ class Plan:
             raise NsrError(f"the solver '{training.solver}' cannot be trained")
         of_task = [each for each in self._shared if parts.task_offer.is_named(each.component)]
         parts.configure(of_task + table_settings(training.options, self._file))
-        setup = self._setup(parts, solver.qualified_name, ())
+        setup, options = self._resolver.setup(parts, solver), self._resolver.options(parts)
         file = f"checkpoints/training-{number}-seed-{seed}.safetensors"
-        return Model(name, seed, training.steps, setup, self._resolved(parts), file)
+        return Model(name, seed, training.steps, setup, options, file)
 
     def _cells(self, label: str, contender: Contender) -> Iterator[Cell]:
         points: dict[str, Mapping[str, Any]] = {}
@@ -102,71 +103,54 @@ class Plan:
             raise NsrError(
                 f"the pipeline {contender.pipeline} is not for the task {self.spec.task}"
             )
-        shared, point = (
-            [s for s in each if parts.uses(s.component)] for each in (self._shared, point)
-        )
+        shared = [each for each in self._shared if parts.uses(each.component)]
+        point = [each for each in point if parts.uses(each.component)]
         self._applied.update(each.component for each in shared + point)
         assembly.configure(shared + own + point)
-        return assembly, {f"{each.component}.{each.key}": _typed(parts, each) for each in point}
+        return assembly, {f"{s.component}.{s.key}": typed_value(parts, s) for s in point}
 
     def _cells_at(
         self, label: str, contender: Contender, assembly: Assembly, point: dict[str, Any]
     ) -> Iterator[Cell]:
-        parts, solver = assembly.parts, assembly.solver
-        setup = self._setup(
-            parts, solver.qualified_name, tuple(each.qualified_name for each in assembly.strategies)
-        )
+        parts = assembly.parts
+        setup = self._resolver.setup(parts, assembly.solver, assembly.strategies)
         if any(isinstance(value, Path) and not value.exists() for value in setup.options.values()):
             assembly.build()  # Only the solver knows whether that file must exist. Ask it now.
-        options = self._resolved(parts)
-        posed = [options[parts.task_offer.qualified_name], options.get("kb")]
-        self._check_same_problems(label, parts, point, posed)
+        options = self._resolver.options(parts)
+        self._check_same_problems(label, parts, point, options[setup.task])
+        if contender.trained:
+            self._check_loads(label, contender, assembly.solver)
+            options[setup.solver]["checkpoint"] = None
         trainings: list[str | None] = [*contender.trained] or [None]
-        for trained, name, seed in itertools.product(
-            trainings, self.inputs or [None], self.spec.seeds
-        ):
-            model = None if trained is None else self.models[trained, seed]
-            if model and (
-                model.setup.solver != setup.solver
-                or "checkpoint" not in solver.load().Options.model_fields
-            ):
-                raise NsrError(f"the solver of '{label}' cannot load what '{trained}' trains")
+        inputs: list[str | None] = [*self.inputs] or [None]
+        for trained, name, seed in itertools.product(trainings, inputs, self.spec.seeds):
             spool = None if name is None else self.inputs[name]
+            origin = [spool.hash] if spool else [options[setup.task], seed]
             yield Cell(
-                series=f"{label}, {trained}" if len(contender.trained) > 1 else label,
-                point=point | ({"data": name} if len(self.inputs) > 1 else {}),
+                series=f"{label}, {trained}" if len(trainings) > 1 else label,
+                point=point | ({"data": name} if len(inputs) > 1 else {}),
                 seed=seed,
                 n=spool.count if spool else self.spec.n or DEFAULT_PROBLEMS,
                 setup=setup,
-                options=_without_checkpoint(options, setup) if model else options,
-                problems=fingerprint(
-                    setup.task, *([spool.hash, posed[1]] if spool else [*posed, seed])
-                ),
+                options=options,
+                problems=fingerprint(setup.task, *origin, options.get("kb")),
                 input=name,
-                model=model,
+                model=None if trained is None else self.models[trained, seed],
             )
 
-    def _setup(self, parts: Parts, solver: str, strategies: tuple[str, ...]) -> Setup:
-        names = (parts.task_offer.qualified_name, parts.parser_offer.qualified_name, solver)
-        return Setup(*names, strategies, parts.given, self._kb)
-
-    def _resolved(self, parts: Parts) -> dict[str, Any]:
-        resolved: dict[str, Any] = {"kb": self._hash(self._kb)} if self._kb else {}
-        for offer, options in parts.options.items():
-            files = {k: self._hash(v) for k, v in options if isinstance(v, Path) and v.is_file()}
-            resolved.setdefault(offer.qualified_name, {}).update(
-                options.model_dump(mode="json") | files
-            )
-        return resolved
+    def _check_loads(self, label: str, contender: Contender, solver: Offer) -> None:
+        loads = "checkpoint" in solver.load().Options.model_fields
+        for name in contender.trained:
+            trains = self.models[name, self.spec.seeds[0]].setup.solver
+            if not loads or trains != solver.qualified_name:
+                raise NsrError(f"the solver of '{label}' cannot load what '{name}' trains")
 
     def _check_same_problems(
-        self, label: str, parts: Parts, point: Mapping[str, Any], posed: Any
+        self, label: str, parts: Parts, point: Mapping[str, Any], task_options: Any
     ) -> None:
-        of_task = {
-            k: v for k, v in point.items() if parts.task_offer.is_named(k.rpartition(".")[0])
-        }
-        first, theirs = self._posed.setdefault(fingerprint(of_task), (label, posed))
-        if theirs != posed:
+        swept = [v for k, v in point.items() if parts.task_offer.is_named(k.rpartition(".")[0])]
+        first, theirs = self._posed.setdefault(fingerprint(swept), (label, task_options))
+        if theirs != task_options:
             raise NsrError(
                 f"'{first}' and '{label}' would see different problems; "
                 "set the task's options for the whole experiment"
@@ -187,16 +171,3 @@ class Plan:
                 raise NsrError(
                     f"the report names an unknown pipeline '{name}'; {suggest(name, series)}"
                 )
-
-
-def _typed(parts: Parts, setting: Setting) -> Any:
-    """Give a swept value as its option took it, so that "3" and 3 are one point."""
-    for offer, options in parts.options.items():
-        value = dict(options).get(setting.key, Path())
-        if offer.is_named(setting.component) and not isinstance(value, Path):
-            return options.model_dump(mode="json")[setting.key]
-    return str(setting.value)
-
-
-def _without_checkpoint(options: dict[str, Any], setup: Setup) -> dict[str, Any]:
-    return options | {setup.solver: options[setup.solver] | {"checkpoint": None}}

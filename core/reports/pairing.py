@@ -26,7 +26,7 @@ class Scores:
 
 
 def differences(
-    cells: Sequence[Scores], baseline: str | None
+    cells: Sequence[Scores], baseline: str | None, groups: Sequence[int]
 ) -> Iterator[tuple[str, str, int, dict[str, Any]]]:
     """Give a series, an earlier one or the baseline, a group, and how far the first is ahead."""
     by_series: dict[str, dict[str, list[Scores]]] = defaultdict(lambda: defaultdict(list))
@@ -40,7 +40,8 @@ def differences(
         for problems, own in by_series[name].items():
             for first, second in _matched(own, by_series[against].get(problems, [])):
                 counts.update(zip(first.codes, second.codes, strict=False))
-        for group in sorted({a // 2 for a, b in counts if a and a // 2 == b // 2}):
+        shared = {a // 2 for a, b in counts if a // 2 == b // 2}
+        for group in filter(shared.__contains__, groups):
             wrong, right = 2 * group, 2 * group + 1
             wins, losses = counts[right, wrong], counts[wrong, right]
             total = wins + losses + counts[right, right] + counts[wrong, wrong]

@@ -71,15 +71,7 @@ class Report:
         self.examples = [self._tallies[key].examples for key in keys]
         self._add_published()
         baseline = baseline or (self.spec.baseline if self.spec.baseline in self.series else None)
-        place = {group: n for n, group in enumerate(groups)}
-        found = sorted(
-            differences(scores, baseline),
-            key=lambda each: (
-                self.series.index(each[1]),
-                self.series.index(each[0]),
-                place[each[2]],
-            ),
-        )
+        found = differences(scores, baseline, list(groups))
         self.differences = [
             {"pipeline": name, "against": against, "by": self._point(groups[group]), **figures}
             for name, against, group, figures in found

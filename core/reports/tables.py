@@ -15,6 +15,8 @@ class Table(NamedTuple):
     title: str
     headings: list[str]
     rows: list[list[str]]
+    keys: int
+    """How many of the first columns say which row it is."""
 
 
 def tables(report: Report) -> list[Table]:
@@ -40,7 +42,6 @@ def tables(report: Report) -> list[Table]:
         "counts": lambda row: _listed(row["counts"]),
     }
     paired: Columns = {
-        "against": lambda row: row["against"],
         "n": accuracy["n"],
         "points ahead": lambda row: f"{100 * row['difference']:+.1f}",
         "95% interval": accuracy["95% interval"],
@@ -50,7 +51,12 @@ def tables(report: Report) -> list[Table]:
     found = [
         _table("Accuracy", keys, accuracy, report.rows),
         _table("Statuses and cost", keys, outcomes, report.rows),
-        _table("Paired differences", keys, paired, report.differences),
+        _table(
+            "Paired differences",
+            keys | {"against": lambda row: row["against"]},
+            paired,
+            report.differences,
+        ),
     ]
     return [table for table in found if table.rows]
 
@@ -64,11 +70,8 @@ def _table(title: str, keys: Columns, columns: Columns, rows: Sequence[Row]) -> 
         (heading, list(map(show, rows))) for heading, show in (*keys.items(), *columns.items())
     ]
     kept = [(heading, column) for heading, column in cells if any(column)]
-    return Table(
-        title,
-        [heading for heading, _ in kept],
-        [list(row) for row in zip(*(c for _, c in kept), strict=True)],
-    )
+    lines = [list(line) for line in zip(*(column for _, column in kept), strict=True)]
+    return Table(title, [heading for heading, _ in kept], lines, len(keys))
 
 
 def _by(name: str) -> Callable[[Row], str]:

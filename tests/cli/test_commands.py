@@ -25,7 +25,8 @@ def test_everything_listed_can_be_shown_and_every_option_is_described(cli):
     for row in nsr.Registry().list():
         assert row["summary"] in cli("show", row["name"]).stdout
         for found in json_lines(cli("show", row["name"], "--json").stdout):
-            assert found["kind"] == "pipeline" or all(o["description"] for o in found["options"])
+            is_component = found["kind"] not in ("pipeline", "experiment")
+            assert not is_component or all(o["description"] for o in found["options"])
 
 
 def test_show(cli):

@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -46,45 +46,35 @@ def inspect(background: Background, query: Query | None) -> nsr.Inspection:
         "near_duplicates": similar,
         "merged": dict(merged),
     }
+    lines = list(_lines(base, details))
+    if query and not clashes:
+        caption = details["hypothesis"] = to_graph(base, query.hypothesis).graph["caption"]
+        lines.append(nsr.Step(caption, tuple(explain(replace(query, merged=())))))
+    return nsr.Inspection(not clashes, lines, details)
 
-    def cite(text: str, positions: Iterable[int]) -> nsr.Step:
+
+def _lines(base: Base, found: dict[str, Any]) -> Iterator[nsr.Step]:
+    def citing(text: str, positions: Iterable[int]) -> nsr.Step:
         return nsr.Step(text, tuple(nsr.Step(base.cite(position)) for position in positions))
 
-    kinds = ", ".join(f"{count:,} {kind}" for kind, count in details["premises"].items())
-    size = f"{nsr.counted(len(base.terms), 'term')}, {nsr.counted(len(base), 'premise')} ({kinds})"
-    lines = [
-        nsr.Step(f"{size}; no term is empty"),
-        _section(
-            "clashes",
-            [cite("these cannot all be true", each) for each in clashes],
-            len(base.contradicted),
-        ),
-        _section(
-            "redundant premises",
-            [
-                cite(f"{base.cite(n)} {'follows from' if rest else 'is always true'}", rest)
-                for n, rest in redundant
-            ],
-        ),
-        *(
-            [nsr.Step(f"not checked for redundancy, as it would take long: {unchecked:,}")]
-            if unchecked
-            else []
-        ),
-        _section(
-            "cycles of terms that include each other",
-            [nsr.Step(", ".join(each)) for each in cycles],
-        ),
-        _section(
-            "near-duplicate terms, kept apart", [nsr.Step(", ".join(each)) for each in similar]
-        ),
-        _section("spellings read as one term", [nsr.Step(" = ".join(each)) for each in merged]),
-    ]
-    if query:
-        caption = to_graph(base, query.hypothesis).graph["caption"]
-        details["hypothesis"] = None if clashes else caption
-        lines += [] if clashes else [nsr.Step(caption, tuple(explain(replace(query, merged=()))))]
-    return nsr.Inspection(not clashes, lines, details)
+    def redundant(premise: int, follows_from: list[int]) -> nsr.Step:
+        verdict = "follows from" if follows_from else "is always true"
+        return citing(f"{base.cite(premise)} {verdict}", follows_from)
+
+    kinds = ", ".join(f"{count:,} {kind}" for kind, count in found["premises"].items())
+    size = f"{nsr.counted(found['terms'], 'term')}, {nsr.counted(len(base), 'premise')} ({kinds})"
+    yield nsr.Step(f"{size}; no term is empty")
+    clashes = [citing("these cannot all be true", each) for each in found["clashes"]]
+    yield _section("clashes", clashes, len(base.contradicted))
+    yield _section("redundant premises", [redundant(**each) for each in found["redundant"]])
+    if unchecked := found["unchecked_for_redundancy"]:
+        yield nsr.Step(f"not checked for redundancy, as it would take long: {unchecked:,}")
+    for title, groups, joint in (
+        ("cycles of terms that include each other", found["cycles"], ", "),
+        ("near-duplicate terms, kept apart", found["near_duplicates"], ", "),
+        ("spellings read as one term", found["merged"].items(), " = "),
+    ):
+        yield _section(title, [nsr.Step(joint.join(group)) for group in groups])
 
 
 def _section(title: str, steps: Sequence[nsr.Step], total: int | None = None) -> nsr.Step:

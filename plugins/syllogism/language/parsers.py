@@ -18,6 +18,9 @@ log = logging.getLogger(__name__)
 MAX_LENGTH = 10_000_000
 """The most characters that one problem may have, apart from its knowledge base."""
 
+# Finding the nearest term reads the whole base, so a run does it only so often.
+_MOST_COMPARED = 1_000_000
+
 
 class MixedParser(nsr.Parser[Query]):
     styles: ClassVar[tuple[str, ...]] = STYLES
@@ -47,7 +50,7 @@ class MixedParser(nsr.Parser[Query]):
         for term in query.hypothesis[1:]:
             if term not in known.base.terms and term not in self._warned:
                 self._warned.add(term)
-                _warn_of(term, query)
+                _warn_of(term, query, search=len(self._warned) * len(known.base) <= _MOST_COMPARED)
         return query
 
     def format(self, problem: Query) -> str:
@@ -96,11 +99,13 @@ def _check_order(text: str, sentences: list[Sentence]) -> None:
         raise nsr.ParseError(message, text, sentences[-1].start)
 
 
-def _warn_of(term: str, query: Query) -> None:
+def _warn_of(term: str, query: Query, *, search: bool) -> None:
     shown = nsr.shorten(term)
     if not query.premises:
         advice = "each argument or line is a whole problem, so put them before it, or use --kb"
         log.warning("no premise mentions '%s', as there are none; %s", shown, advice)
+    elif not search:
+        log.warning("no premise mentions '%s'", shown)
     else:
         (nearest,) = difflib.get_close_matches(shown, query.base.terms, n=1, cutoff=0)
         log.warning(

@@ -7,6 +7,7 @@ from html.parser import HTMLParser
 import pytest
 
 import nsr
+from nsr.cli import terminal
 from nsr.core.reports.accuracy_figure import accuracy_figure
 from nsr.core.reports.chart import Chart
 from nsr.core.reports.intervals import paired, wilson
@@ -176,3 +177,13 @@ def test_text_stays_text_in_every_output(cli, write, tmp_path):
     assert json.loads((out / "report.json").read_text())["rows"][0]["by"] == {"reply": HOSTILE}
     for name in ("accuracy", "statuses", "cost"):
         assert (out / f"{name}.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_a_narrow_terminal_gets_a_table_in_parts_and_not_in_broken_words(
+    cli, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(terminal, "_PIPED_WIDTH", 40)
+    lines = cli("report", evaluate(tmp_path)).stdout.splitlines()
+    assert max(map(len, lines)) <= 40
+    assert sum(line.startswith("fragile ") for line in lines) > 2
+    assert any("95% interval" in line for line in lines)
