@@ -73,5 +73,7 @@ def _print_pipeline(found: dict[str, Any]) -> None:
 def _print_experiment(found: dict[str, Any]) -> None:
     """Print what `nsr run FILE.yaml` reads, so that it can be saved and changed."""
     emit(f"# {found.pop('name')} ({found.pop('kind')})")
-    for line in yaml.safe_dump(found, sort_keys=False, default_flow_style=None).splitlines():
+    for line in yaml.safe_dump(
+        found, sort_keys=False, default_flow_style=None, width=200
+    ).splitlines():
         emit(line)

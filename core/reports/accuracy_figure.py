@@ -24,7 +24,7 @@ def accuracy_figure(chart: Chart) -> Figure:
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     first, *others = (run.manifest for run in chart.report.runs)
     title = "" if others else first.summary or first.name
-    axes.set_title(textwrap.fill(printable(shorten(title, 200)), 85), fontsize=11)
+    axes.set_title(textwrap.fill(printable(shorten(title, 200)), 95), fontsize=10)
     return figure
 
 

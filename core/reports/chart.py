@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 
 from nsr.core.reports.report import Report
 from nsr.core.reports.tables import Row, group_text
-from nsr.core.text import printable, shorten, value_text
+from nsr.core.text import counted, printable, shorten, value_text
 
 Key = tuple[Any, str]
 """An entry of a legend."""
@@ -77,6 +77,8 @@ class Chart:
 
     def _line(self, name: str, rows: list[Row], number: int, count: int) -> Line:
         marks = ", ".join(sorted({mark for row in rows for mark in row["marks"]}))
+        if (steps := rows[0]["training_steps"]) is not None:
+            name += f" ({counted(steps, 'step')})"
         step = self.gap * min(0.045 if self.is_curve else 0.15, 0.6 / count)
         style = {
             "color": _COLOURS[number % len(_COLOURS)],

@@ -48,6 +48,7 @@ class Report:
         self._groups: dict[str, tuple[int, list[Any]]] = {}
         self._tallies: dict[tuple[str, int], Tally] = {}
         self._fields = set(swept)
+        self._steps: dict[str, int | None] = {}
 
         named = zip(self.runs, name_series(self.runs, self.by), strict=True)
         scores = [each for run, names in named for each in self._read(run, names)]
@@ -62,6 +63,7 @@ class Report:
         self.rows = [
             {
                 "pipeline": name,
+                "training_steps": self._steps.get(name),
                 "by": self._point(groups[group]),
                 **self._tallies[name, group].figures(),
             }
@@ -88,6 +90,9 @@ class Report:
     def _read(self, run: Run, names: list[str]) -> list[Scores]:
         cells = run.manifest.cells
         scores = [Scores(name, cell) for name, cell in zip(names, cells, strict=True)]
+        for each in scores:
+            if training := run.manifest.training.get(each.cell.checkpoint or ""):
+                self._steps[each.series] = training.steps
         count = 0
         for record in journal.latest(run.folder, cells):
             own, count = scores[record["cell"] - 1], count + 1

@@ -24,6 +24,7 @@ def tables(report: Report) -> list[Table]:
         name: _by(name) for name in report.by
     }
     accuracy: Columns = {
+        "steps": lambda row: "" if row["training_steps"] is None else f"{row['training_steps']:,}",
         "n": lambda row: f"{row['n']:,}",
         "accuracy": lambda row: percent(row["accuracy"]),
         "95% interval": lambda row: f"{100 * row['low']:.1f} to {100 * row['high']:.1f}",
