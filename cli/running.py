@@ -1,6 +1,7 @@
 """What ``eval``, ``run`` and ``report`` share."""
 
 import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import click
@@ -29,11 +30,16 @@ def conduct(
     if out is None:
         raise click.UsageError("Missing option '--out'.")
     try:
-        experiment.run(out, jobs=jobs, scheduler=scheduler, progress=progress_bar)
+        with redirect_stdout(sys.stderr):  # What a plugin prints is not a result.
+            experiment.run(out, jobs=jobs, scheduler=scheduler, progress=progress_bar)
     except KeyboardInterrupt:
         say(f"stopped; what was done is in {out}, and the same command resumes", "yellow")
         sys.exit(1)
-    report = nsr.Report(out)
+    try:
+        report = nsr.Report(out)
+    except nsr.NsrError as error:
+        advice = f"the records are safe in {out}; mend the experiment's report and run it again"
+        raise nsr.NsrError(f"{error}\n{advice}") from error
     present(report, Path(out, "report"), as_json)
     faults = [e for each in report.examples for status in _FAULTS for e in each.get(status, ())]
     for fault in faults[:_FAULTS_SHOWN]:

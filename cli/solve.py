@@ -4,6 +4,7 @@ import itertools
 import sys
 import time
 from collections.abc import Iterable, Iterator
+from contextlib import redirect_stdout
 from typing import Any
 
 import click
@@ -59,13 +60,23 @@ def command(
 
     started = time.perf_counter()
     summary = nsr.Summary()
-    for record in pipeline.stream(items, seed=seed, trace=trace):
+    for record in _aside(pipeline.stream(items, seed=seed, trace=trace)):
         summary.add(record)
         _print(pipeline.task, record, as_json=as_json, with_problem=generated)
     if not summary.total:
         raise nsr.NsrError("the input holds no problems")
     say(rendering.summary_text(summary, pipeline.calls, time.perf_counter() - started))
     sys.exit(0 if summary.correct == summary.total else 1)
+
+
+def _aside(records: Iterator[nsr.Record]) -> Iterator[nsr.Record]:
+    """Send what a plugin prints while it works to standard error, since it is not a result."""
+    while True:
+        with redirect_stdout(sys.stderr):
+            record = next(records, None)
+        if record is None:
+            return
+        yield record
 
 
 def _given(

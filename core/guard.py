@@ -43,7 +43,7 @@ class Guard(Strategy):
             attempts = list(self.inner.solve(requests))
         except NsrError:
             raise
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             if len(requests) == 1:
                 return [self._sign(self._crashed(error))]
         else:
@@ -53,7 +53,7 @@ class Guard(Strategy):
         half = len(requests) // 2
         return self._ask(requests[:half]) + self._ask(requests[half:])
 
-    def _crashed(self, error: Exception) -> Attempt:
+    def _crashed(self, error: BaseException) -> Attempt:
         if isinstance(error, LimitError):
             return Attempt(failure=Failure("unsupported", error.code, error.message))
         log.debug("%s raised", self.name, exc_info=error)

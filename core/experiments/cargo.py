@@ -2,6 +2,8 @@
 
 import logging
 import shutil
+import signal
+import sys
 import tempfile
 import threading
 import uuid
@@ -14,6 +16,7 @@ from typing import Any, TypeVar
 import yaml
 from distributed import Worker, WorkerPlugin, get_worker
 
+from nsr.core.errors import NsrError
 from nsr.core.experiments.cells import Model
 from nsr.core.experiments.shards import Outcome, Shard, Workshop
 from nsr.core.registry import Registry
@@ -28,13 +31,19 @@ Work = TypeVar("Work", Model, Shard)
 class Cargo(WorkerPlugin):
     """As a plugin it also reaches the workers that join, or start again, later."""
 
-    def __init__(self, plugins: Mapping[str, str | Path | None], files: Iterable[Path]) -> None:
+    def __init__(
+        self, plugins: Mapping[str, str | Path | None], files: Iterable[Path], *, own_workers: bool
+    ) -> None:
+        self._own_workers = own_workers
         self.name = f"nsr-{uuid.uuid4().hex}"
         self._plugins = dict(plugins)
         local = (each for each in plugins.values() if isinstance(each, Path) and each.is_file())
         self._contents = {path: path.read_bytes() for path in {*files, *local}}
 
     def setup(self, worker: Worker) -> None:
+        if self._own_workers:  # They share the user's terminal, and the command stops them.
+            signal.signal(signal.SIGINT, signal.SIG_IGN)
+            sys.stdout = sys.stderr
         self.folder = Path(tempfile.mkdtemp(dir=worker.local_directory))
         self._copies: dict[Path, Path] = {}
         while self._contents:
@@ -53,13 +62,21 @@ class Cargo(WorkerPlugin):
     def teardown(self, worker: Worker) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)
 
-    @property
-    def workshop(self) -> Workshop:
+    @contextmanager
+    def workshop(self) -> Iterator[Workshop]:
         """One for each thread, since a solver need not be safe to share."""
         if not hasattr(self._threads, "workshop"):
             with _LOADING:
-                self._threads.workshop = Workshop(Registry(self.folder / "registry.yaml"))
-        return self._threads.workshop  # type: ignore[no-any-return]
+                self._threads.registry = Registry(self.folder / "registry.yaml")
+            self._threads.workshop = Workshop(self._threads.registry)
+        try:
+            yield self._threads.workshop
+        except NsrError as error:
+            failures = self._threads.registry.failures.items()
+            causes = [
+                f"on a worker, the plugin {name} failed to load: {why}" for name, why in failures
+            ]
+            raise NsrError("\n".join([str(error), *causes])) from error
 
     def unpacked(self, work: Work) -> Work:
         options = {name: self._here(value) for name, value in work.setup.options.items()}
@@ -73,15 +90,15 @@ class Cargo(WorkerPlugin):
 
 def solve(name: str, shard: Shard) -> tuple[Outcome, list[str]]:
     cargo = _cargo(name)
-    with _warnings() as warnings:
-        return cargo.workshop.solve(cargo.unpacked(shard)), warnings
+    with _warnings() as warnings, cargo.workshop() as workshop:
+        return workshop.solve(cargo.unpacked(shard)), warnings
 
 
 def train(name: str, model: Model) -> tuple[bytes, dict[str, Any]]:
     cargo = _cargo(name)
-    with tempfile.TemporaryDirectory(dir=cargo.folder) as folder:
+    with tempfile.TemporaryDirectory(dir=cargo.folder) as folder, cargo.workshop() as workshop:
         out = Path(folder, Path(model.file).name)
-        figures = cargo.workshop.train(cargo.unpacked(model), out, ignore_progress)
+        figures = workshop.train(cargo.unpacked(model), out, ignore_progress)
         return out.read_bytes(), figures
 
 

@@ -12,6 +12,7 @@ from typing import Any
 
 from distributed import Client, KilledWorker, LocalCluster, as_completed
 from distributed.comm.core import CommClosedError
+from distributed.utils import silence_logging_cmgr
 
 from nsr.core.errors import NsrError
 from nsr.core.experiments import cargo
@@ -26,6 +27,7 @@ log = logging.getLogger(__name__)
 # Dask's defaults would listen on every interface.
 _LOOPBACK = "127.0.0.1"
 _CONNECT_SECONDS = 10
+_LOST_CONTACT = (CancelledError, CommClosedError)
 
 
 @contextmanager
@@ -33,6 +35,8 @@ def connect(
     plan: Plan, folder: Path, jobs: int | None, scheduler: str | None
 ) -> Iterator["Cluster"]:
     with ExitStack() as stack:
+        if not log.isEnabledFor(logging.DEBUG):  # Its tracebacks would bury the one-line cause.
+            stack.enter_context(silence_logging_cmgr(logging.CRITICAL))
         address: Any = scheduler
         if scheduler is None:
             address = stack.enter_context(
@@ -53,7 +57,12 @@ def connect(
         except (OSError, ValueError) as error:
             raise NsrError(f"cannot reach a Dask scheduler at {scheduler}: {error}") from error
         with client:
-            yield Cluster(client, plan, folder, is_local=scheduler is None)
+            try:
+                yield Cluster(client, plan, folder, is_local=scheduler is None)
+            except Exception as error:
+                if client.status == "running" and not isinstance(error, _LOST_CONTACT):
+                    raise
+                raise NsrError("the Dask scheduler is gone; the same command resumes") from error
 
 
 class Cluster:
@@ -89,33 +98,39 @@ class Cluster:
         running: dict[Any, Shard] = {}
         queue = as_completed(loop=self._client.loop)
         with self._shipped(files) as name:
+            suspects: list[Shard] = []
             while True:
                 # Enough to keep every worker busy, and no more, so that memory stays flat.
                 room = 2 * max(1, sum(self._client.nthreads().values())) - len(running)
-                for shard in itertools.islice(shards, max(0, room)):
+                batch = list(itertools.islice(shards, max(0, room)))
+                # Alone, so that a problem which kills its worker takes no other with it.
+                for shard in [suspects.pop()] if suspects and not (batch or running) else batch:
                     future = self._client.submit(cargo.solve, name, shard, pure=False)
                     running[future] = shard
                     queue.add(future)
                 if not running:
                     return
-                future = next(queue)
-                shard = running.pop(future)
-                yield shard, self._outcome(shard, future)
+                alone = len(running) == 1
+                shard = running.pop(future := next(queue))
+                if outcome := self._outcome(future):
+                    yield shard, outcome
+                elif alone and len(shard.numbers) == 1:
+                    yield shard, _lost(shard)
+                else:
+                    suspects += shard.halves()
 
-    def _outcome(self, shard: Shard, future: Any) -> Outcome:
+    def _outcome(self, future: Any) -> Outcome | None:
         try:
             outcome, warnings = future.result()
         except KilledWorker:
-            return _lost(shard)
-        except (CancelledError, CommClosedError) as error:
-            raise NsrError("the Dask scheduler is gone; the same command resumes") from error
+            return None
         for message in warnings:
             self._warn(message)
         return outcome  # type: ignore[no-any-return]
 
     @contextmanager
     def _shipped(self, files: Iterable[Path]) -> Iterator[str]:
-        load = cargo.Cargo(self._plan.registry.plugins, files)
+        load = cargo.Cargo(self._plan.registry.plugins, files, own_workers=self._is_local)
         self._client.register_plugin(load)
         try:
             yield load.name
@@ -132,7 +147,7 @@ def _lost(shard: Shard) -> Outcome:
         input="",
         status="error",
         code="worker-died",
-        reason="every worker that took this problem's batch died",
+        reason="every worker that took this problem died",
         task=setup.task.rpartition("/")[2],
         solver=setup.solver.rpartition("/")[2],
         strategies=tuple(each.rpartition("/")[2] for each in setup.strategies),

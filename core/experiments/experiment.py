@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
@@ -88,18 +88,17 @@ class Experiment:
             "solver": solver,
             "strategies": [s.qualified_name for s in chosen.strategies],
         }
-        files = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
         data = {
             "task": task or chosen.parts.task_offer.qualified_name,
             "pipelines": {pipeline or name: {"pipeline": pipeline} if pipeline else parts},
             "options": options,
             "kb": kb and os.fspath(kb),
-            "sweep": {key: list(values) for key, values in (sweep or {}).items()},
-            "input": [os.fspath(each) for each in files],
+            "sweep": {key: _listed(values) for key, values in (sweep or {}).items()},
+            "input": [os.fspath(each) for each in _listed(inputs)],
             "format": format,
             "column": column,
             "n": n,
-            "seeds": list(seeds),
+            "seeds": _listed(seeds),
         }
         spec = validate(ExperimentSpec, "the arguments", data)
         return cls(pipeline or name, Plan(spec, None, registry))
@@ -138,6 +137,12 @@ class Experiment:
                     raise NsrError(f"--jobs and --scheduler need Dask; {advice}") from error
                 with connect(plan, folder, jobs, scheduler) as cluster:
                     runner.run(cluster)
+
+
+def _listed(values: Any) -> list[Any]:
+    return (
+        list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
+    )
 
 
 def _only_experiment(path: Path) -> str:

@@ -35,6 +35,8 @@ class CellEntry(BaseModel):
     options: dict[str, Any]
     input: str | None
     """The hash of its problems, if they come from a file."""
+    data: str | None = None
+    """The name of that file."""
     checkpoint: str | None
     problems: str
     trusted_height: int | None = None
@@ -75,6 +77,7 @@ class Manifest(BaseModel):
                     for key in ("task", "parser", "solver", "strategies")
                 },
                 input=plan.inputs[cell.input].hash if cell.input else None,
+                data=cell.input,
                 checkpoint=cell.model.file if cell.model else None,
             )
             for cell in plan.cells
@@ -121,13 +124,17 @@ class Manifest(BaseModel):
             return [f"the grid was {old._grid()} and is now {self._grid()}"]
         pairs = zip(old._settings(), self._settings(), strict=True)
         changes = (change for before, after in pairs for change in _changes("", before, after))
-        return list(dict.fromkeys(changes))
+        found = list(dict.fromkeys(changes))
+        # Reading more of a file changes the hash of its problems, but the cause is n.
+        return [each for each in found if each.startswith("n was")] or found
 
     def _settings(self) -> Iterator[dict[str, Any]]:
         for training in self.training.values():
             yield {f"training {training.name}": training.model_dump(exclude={"hash", "figures"})}
         for cell in self.cells:
-            own = cell.model_dump(exclude={"problems", "trusted_height", "point", "options"})
+            own = cell.model_dump(
+                exclude={"problems", "trusted_height", "point", "options", "data"}
+            )
             yield own | {"kb": None} | cell.options
 
     def _grid(self) -> str:

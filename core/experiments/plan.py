@@ -39,6 +39,7 @@ class Plan:
             raise NsrError(f"the grid has {size:,} cells, and the limit is {MAX_CELLS:,}")
         self._resolver = Resolver(None if spec.kb is None else self._path(spec.kb))
         self._shared = table_settings(spec.options, file)
+        self._generated: set[tuple[str, ...]] = set()
         self._applied: set[str] = set()
         self._posed: dict[str, tuple[str, Any]] = {}
         self.inputs = {name: self._spool(name) for name in spec.input}
@@ -79,7 +80,7 @@ class Plan:
         for values in itertools.product(*self.spec.sweep.values()):
             swept = dict(zip(self.spec.sweep, values, strict=True))
             assembly, point = self._assemble(contender, swept)
-            # A swept option that this pipeline lacks leaves it with fewer points.
+            # A swept option that this pipeline lacks, or sets itself, leaves it with fewer points.
             given = {name: swept[name] for name in point}
             if (key := fingerprint(point)) not in points:
                 points[key] = given
@@ -104,9 +105,13 @@ class Plan:
                 f"the pipeline {contender.pipeline} is not for the task {self.spec.task}"
             )
         shared = [each for each in self._shared if parts.uses(each.component)]
-        point = [each for each in point if parts.uses(each.component)]
+        pinned = set(map(str, own))
+        point = [each for each in point if parts.uses(each.component) and str(each) not in pinned]
         self._applied.update(each.component for each in shared + point)
         assembly.configure(shared + own + point)
+        for each in shared + own + point if contender.trained else ():
+            if each.key == "checkpoint" and assembly.solver.is_named(each.component):
+                raise NsrError(f"the option {each} has no effect on a pipeline that is 'trained'")
         return assembly, {f"{s.component}.{s.key}": typed_value(parts, s) for s in point}
 
     def _cells_at(
@@ -155,6 +160,14 @@ class Plan:
                 f"'{first}' and '{label}' would see different problems; "
                 "set the task's options for the whole experiment"
             )
+        if swept and self.inputs:
+            # Only the task knows which options steer its generator, so try it.
+            self._generated.add(tuple(str(parts.task.sample(0, n)) for n in (1, 2, 3)))
+            if len(self._generated) > 1:
+                raise NsrError(
+                    "the sweep changes generated problems, so it has no effect on an input file; "
+                    "leave it out, and group the report by a field of the records with --by"
+                )
 
     def _check_names(self) -> None:
         for setting in self._shared + parse_settings(self.spec.sweep):

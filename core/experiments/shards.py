@@ -4,7 +4,7 @@ import json
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -32,6 +32,14 @@ class Shard:
     """Cells, and the problems of a cell, count from 1."""
     items: Sequence[Item] | None
     """None if the problems are generated."""
+
+    def halves(self) -> list["Shard"]:
+        middle = len(self.numbers) // 2
+        return [
+            replace(self, numbers=self.numbers[part], items=self.items and self.items[part])
+            for part in (slice(middle), slice(middle, None))
+            if self.numbers[part]
+        ]
 
     def lines(self, records: Sequence[Record], seconds: float) -> bytes:
         """Write records under ids that are unique in the run."""

@@ -58,7 +58,7 @@ class ReportSpec(Section):
     by: Several[str] = []
     means: Several[str] = []
     baseline: str | None = None
-    source: str = "the paper"
+    source: str = "a source that the experiment does not name"
     published: list[Published] = []
 
 

@@ -19,7 +19,8 @@ def accuracy_figure(chart: Chart) -> Figure:
     chart.dress(axes, "accuracy, with 95% Wilson intervals")
     layers = (_measured, _unsupported, _best_constant, _training_range, _published)
     chart.legend(figure, [key for layer in layers for key in layer(chart, axes)])
-    lowest = min(min(row["low"], row["best_constant"]) for row in chart.report.rows)
+    lowest = min(min(row["low"], row["best_constant"]) for row in chart.rows)
+    lowest = min([lowest, *(y for each in chart.report.published for y in each.accuracy.values())])
     axes.set_ylim(lowest - 0.04, 1.04)
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     first, *others = (run.manifest for run in chart.report.runs)
@@ -45,7 +46,7 @@ def _unsupported(chart: Chart, axes: Axes) -> Iterator[Key]:
 
 def _best_constant(chart: Chart, axes: Axes) -> Iterator[Key]:
     guesses: dict[float, float] = {}
-    for row in chart.report.rows:
+    for row in chart.rows:
         guesses[chart.x(row)] = max(guesses.get(chart.x(row), 0), row["best_constant"])
     xs, ys = zip(*sorted(guesses.items()), strict=True)
     style: Any = {"color": "#777777", "linestyle": ":"}
@@ -61,7 +62,7 @@ def _training_range(chart: Chart, axes: Axes) -> Iterator[Key]:
     heights = sorted({cell.trusted_height for cell in cells if cell.trusted_height is not None})
     label = f"trained up to height {' or '.join(map(str, heights))}"
     within, beyond = (
-        {chart.x(row) for row in chart.report.rows if row["within_training"] is each}
+        {chart.x(row) for row in chart.rows if row["within_training"] is each}
         for each in (True, False)
     )
     places, bands = [place for place, _ in chart.ticks], []

@@ -25,7 +25,9 @@ _MARKERS = "osD^vP"
 @dataclass
 class Line:
     label: str
+    measured: list[Row]
     rows: list[Row]
+    """One for each point that is drawn."""
     xs: list[float]
     """Each moved a little to one side, because lines that coincide would hide each other."""
     style: dict[str, Any]
@@ -36,6 +38,12 @@ class Chart:
         self.report = report
         self.field = printable(report.by[0]) if report.by else ""
         values = {value_text(value): value for value in map(self.value, report.rows)}
+        # A pipeline that lacks the option on this axis is the same all along it.
+        self._along: list[Any] = []
+        if "." in self.field and len(values) > 1:
+            values.pop("null", None)
+            self._along = list(values.values())
+        values |= {value_text(x): x for each in report.published for x in each.accuracy}
         is_numeric = all(type(value) in (int, float) for value in values.values())
         self.is_curve = is_numeric and len(values) > 1
         positions = values.values() if is_numeric else range(len(values))
@@ -50,6 +58,10 @@ class Chart:
         shown = list(named.items())[:_MOST_LINES]
         self._hidden = len(named) - len(shown)
         self.lines = [self._line(*each, n, len(shown)) for n, each in enumerate(shown)]
+
+    @property
+    def rows(self) -> list[Row]:
+        return [row for line in self.lines for row in line.rows]
 
     def value(self, row: Row) -> Any:
         return next(iter(row["by"].values()), "")
@@ -76,6 +88,9 @@ class Chart:
         figure.legend(*zip(*keys, strict=True), ncols=2, fontsize=8.5, frameon=False, **under)
 
     def _line(self, name: str, rows: list[Row], number: int, count: int) -> Line:
+        measured = rows
+        if self._along and self.value(rows[0]) is None:
+            rows = [{**rows[0], "by": {self.field: value}} for value in self._along]
         marks = ", ".join(sorted({mark for row in rows for mark in row["marks"]}))
         if (steps := rows[0]["training_steps"]) is not None:
             name += f" ({counted(steps, 'step')})"
@@ -88,7 +103,9 @@ class Chart:
             "linestyle": "-" if self.is_curve else "",
         }
         xs = [self.x(row) + step * (number - (count - 1) / 2) for row in rows]
-        return Line(printable(shorten(name) + (f" [{marks}]" if marks else "")), rows, xs, style)
+        return Line(
+            printable(shorten(name) + (f" [{marks}]" if marks else "")), measured, rows, xs, style
+        )
 
 
 def note(text: str) -> Key:

@@ -22,7 +22,7 @@ _COSTS = {"calls": ("calls",), "tokens": ("input_tokens", "output_tokens"), "sec
 
 
 def status_figure(chart: Chart) -> Figure:
-    bars = [(line, row) for line in chart.lines for row in line.rows][:_MOST_BARS]
+    bars = [(line, row) for line in chart.lines for row in line.measured][:_MOST_BARS]
     figure = Figure(figsize=(6, 0.6 + 0.2 * len(bars)))
     axes, places, left = figure.subplots(), range(len(bars)), [0.0] * len(bars)
     for status, colour in _COLOURS.items():
@@ -50,6 +50,7 @@ def cost_figure(chart: Chart) -> Figure:
         if positive and max(positive) > 30 * min(positive):
             axes.set_yscale("log", nonpositive="mask")
             axes.yaxis.set_major_formatter("{x:g}")
+            axes.yaxis.set_minor_formatter("")
         else:
             axes.set_ylim(0, 1.1 * max(positive, default=1))
         chart.dress(axes, f"{name} a problem")

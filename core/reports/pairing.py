@@ -3,7 +3,7 @@
 import itertools
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -26,7 +26,7 @@ class Scores:
 
 
 def differences(
-    cells: Sequence[Scores], baseline: str | None, groups: Sequence[int]
+    cells: Sequence[Scores], baseline: str | None, groups: Mapping[int, Mapping[str, Any]]
 ) -> Iterator[tuple[str, str, int, dict[str, Any]]]:
     """Give a series, an earlier one or the baseline, a group, and how far the first is ahead."""
     by_series: dict[str, dict[str, list[Scores]]] = defaultdict(lambda: defaultdict(list))
@@ -40,14 +40,30 @@ def differences(
         for problems, own in by_series[name].items():
             for first, second in _matched(own, by_series[against].get(problems, [])):
                 counts.update(zip(first.codes, second.codes, strict=False))
-        shared = {a // 2 for a, b in counts if a // 2 == b // 2}
-        for group in filter(shared.__contains__, groups):
-            wrong, right = 2 * group, 2 * group + 1
-            wins, losses = counts[right, wrong], counts[wrong, right]
-            total = wins + losses + counts[right, right] + counts[wrong, wrong]
+        outcomes: dict[int, Counter[tuple[int, int]]] = defaultdict(Counter)
+        for (a, b), count in counts.items():
+            if a and b and (group := _common(a // 2, b // 2, groups)):
+                outcomes[group][a % 2, b % 2] += count
+        for group in filter(outcomes.__contains__, groups):
+            wins, losses, total = (
+                outcomes[group][1, 0],
+                outcomes[group][0, 1],
+                outcomes[group].total(),
+            )
             low, high = paired(wins, losses, total)
             figures = {"n": total, "difference": (wins - losses) / total, "low": low, "high": high}
             yield name, against, group, figures | {"wins": wins, "losses": losses}
+
+
+def _common(first: int, second: int, groups: Mapping[int, Mapping[str, Any]]) -> int | None:
+    """A pipeline that lacks an option is compared with each value of that option."""
+    for one, other in ((first, second), (second, first)):
+        lacking = {name for name, value in groups[other].items() if value is None and "." in name}
+        if all(
+            name in lacking or groups[other][name] == value for name, value in groups[one].items()
+        ):
+            return one
+    return None
 
 
 def _matched(first: list[Scores], second: list[Scores]) -> Iterator[tuple[Scores, Scores]]:

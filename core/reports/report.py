@@ -11,7 +11,7 @@ from nsr.core.errors import NsrError
 from nsr.core.experiments import journal
 from nsr.core.experiments.manifest import Manifest
 from nsr.core.reports.pairing import Scores, differences
-from nsr.core.reports.series import Run, name_series
+from nsr.core.reports.series import Run, coordinates, name_series
 from nsr.core.reports.tally import Tally
 from nsr.core.text import counted, suggest, value_text
 
@@ -39,7 +39,9 @@ class Report:
         self.runs = [Run(path, Manifest.read(path)) for path in paths]
         if not self.runs:
             raise NsrError("name the folder of a run")
-        self.spec = self.runs[0].manifest.report
+        # The run with a paper's figures knows best how it is meant to be shown.
+        self._leading = max(self.runs, key=lambda run: bool(run.manifest.report.published)).manifest
+        self.spec = self._leading.report
         swept = list(dict.fromkeys(key for run in self.runs for key in run.manifest.sweep))
         self.by = _names(by, self.spec.by or swept)
         self.means = _names(means, self.spec.means)
@@ -47,15 +49,18 @@ class Report:
         """What a reader must know before trusting the figures."""
         self._groups: dict[str, tuple[int, list[Any]]] = {}
         self._tallies: dict[tuple[str, int], Tally] = {}
-        self._fields = set(swept)
+        self._axes = _names(None, [*swept, *self.by])
+        self._fields: set[str] = set()
         self._steps: dict[str, int | None] = {}
 
-        named = zip(self.runs, name_series(self.runs, self.by), strict=True)
+        named = zip(self.runs, name_series(self.runs, self._axes, self.by), strict=True)
         scores = [each for run, names in named for each in self._read(run, names)]
         self._check_fields()
         self.series = list(dict.fromkeys(each.series for each in scores))
         if baseline is not None and baseline not in self.series:
-            raise NsrError(f"unknown baseline '{baseline}'; {suggest(baseline, self.series)}")
+            raise NsrError(
+                f"unknown baseline '{baseline}'; {suggest(baseline, map(repr, self.series))}"
+            )
         self._warn_of_different_problems(scores)
 
         groups = dict(sorted(self._groups.values(), key=lambda group: list(map(_order, group[1]))))
@@ -72,8 +77,11 @@ class Report:
         """For each pipeline and group: accuracy, interval, statuses and costs, as JSON values."""
         self.examples = [self._tallies[key].examples for key in keys]
         self._add_published()
+        for name in self.means:
+            if all(row["means"][name] is None for row in self.rows):
+                self.warnings.append(f"the field '{name}' holds no numbers, so it has no mean")
         baseline = baseline or (self.spec.baseline if self.spec.baseline in self.series else None)
-        found = differences(scores, baseline, list(groups))
+        found = differences(scores, baseline, {n: self._point(v) for n, v in groups.items()})
         self.differences = [
             {"pipeline": name, "against": against, "by": self._point(groups[group]), **figures}
             for name, against, group, figures in found
@@ -93,11 +101,13 @@ class Report:
         for each in scores:
             if training := run.manifest.training.get(each.cell.checkpoint or ""):
                 self._steps[each.series] = training.steps
+        points = [coordinates(cell, self._axes) for cell in cells]
+        self._fields.update(*points)
         count = 0
         for record in journal.latest(run.folder, cells):
             own, count = scores[record["cell"] - 1], count + 1
             self._fields.update(record)
-            values = [own.cell.point.get(name, record.get(name)) for name in self.by]
+            values = [points[record["cell"] - 1].get(name, record.get(name)) for name in self.by]
             group, _ = self._groups.setdefault(json.dumps(values), (len(self._groups) + 1, values))
             if (tally := self._tallies.get((own.series, group))) is None:
                 if len(self._tallies) == MAX_ROWS:
@@ -137,9 +147,9 @@ class Report:
 
     def _add_published(self) -> None:
         """A paper's figures hold only for the grouping under which the experiment lists them."""
-        intended = self.spec.by or self.runs[0].manifest.sweep
-        short = [[name.rpartition(".")[2] for name in names] for names in (self.by, intended)]
-        self.published = self.spec.published if self.by and short[0] == short[1] else []
+        intended = self.spec.by or self._leading.sweep
+        ours, theirs = ([name.rpartition(".")[2] for name in each] for each in (self.by, intended))
+        self.published = self.spec.published if ours and ours in (theirs, theirs[:1]) else []
         known = {
             (each.beside, value_text(x)): y
             for each in self.published

@@ -1,9 +1,10 @@
 """Which cells, of one run or several, make one line of a report."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from nsr.core.experiments.hashes import fingerprint
 from nsr.core.experiments.manifest import CellEntry, Manifest
@@ -18,25 +19,47 @@ class Run:
 
 @dataclass
 class _Variant:
-    """One pipeline's settings, and the seeds that it has run with."""
+    """What is fixed about one pipeline, and where on the axes it has run."""
 
     folder: Path
     settings: set[str]
-    seeds: set[int]
+    trials: set[str]
 
 
-def name_series(runs: Sequence[Run], by: Sequence[str]) -> list[list[str]]:
+def coordinates(cell: CellEntry, axes: Sequence[str]) -> dict[str, Any]:
+    """Place a cell on each axis that bears on it, whether its run swept that option or fixed it."""
+    found = {"data": cell.data} if cell.data and "data" in axes else {}
+    for axis in axes:
+        component, _, key = axis.rpartition(".")
+        for name, options in cell.options.items():
+            # A generator's options say nothing about the problems in a file.
+            if (
+                _names(component, name)
+                and key in options
+                and not (cell.input and name == cell.task)
+            ):
+                found[axis] = options[key]
+    return found | cell.point
+
+
+def name_series(runs: Sequence[Run], axes: Sequence[str], by: Sequence[str]) -> list[list[str]]:
     """Name the series of each run's cells. Pipelines that share only a name get their folder."""
     variants: dict[str, list[_Variant]] = defaultdict(list)
     names = [dict.fromkeys(cell.series for cell in run.manifest.cells) for run in runs]
     chosen = [
-        {name: _variant(run, name, variants[name]) for name in own}
+        {name: _variant(run, name, axes, variants[name]) for name in own}
         for run, own in zip(runs, names, strict=True)
     ]
     unique = len({run.folder.name for run in runs}) == len(runs)
 
     def label(cell: CellEntry, folder: Path) -> str:
-        name = ", ".join([cell.series, *_ungrouped(cell, by)])
+        # Different problems can be pooled, but differently set solvers cannot.
+        rest = [
+            f"{axis}={value_text(value)}"
+            for axis, value in coordinates(cell, axes).items()
+            if axis not in (*by, "data") and not _names(axis.rpartition(".")[0], cell.task)
+        ]
+        name = ", ".join([cell.series, *rest])
         is_shared = len(variants[cell.series]) > 1
         return f"{name} in {folder.name if unique else folder}" if is_shared else name
 
@@ -46,29 +69,34 @@ def name_series(runs: Sequence[Run], by: Sequence[str]) -> list[list[str]]:
     ]
 
 
-def _variant(run: Run, name: str, earlier: list[_Variant]) -> _Variant:
-    """Pool a pipeline with an earlier run's if only their seeds differ."""
+def _variant(run: Run, name: str, axes: Sequence[str], earlier: list[_Variant]) -> _Variant:
+    """Pool a pipeline with an earlier run's if it only adds seeds or points."""
     cells = [cell for cell in run.manifest.cells if cell.series == name]
-    settings, seeds = {_settings(run, cell) for cell in cells}, {cell.seed for cell in cells}
+    settings = {_settings(run, cell, axes) for cell in cells}
+    trials = {fingerprint(coordinates(cell, axes), cell.seed) for cell in cells}
     for other in earlier:
-        if other.settings == settings and other.seeds.isdisjoint(seeds):
-            other.seeds |= seeds
+        if other.settings == settings and other.trials.isdisjoint(trials):
+            other.trials |= trials
             return other
-    earlier.append(_Variant(run.folder, settings, seeds))
+    earlier.append(_Variant(run.folder, settings, trials))
     return earlier[-1]
 
 
-def _ungrouped(cell: CellEntry, by: Sequence[str]) -> Iterator[str]:
-    """Different problems can be pooled, but differently set solvers cannot."""
-    of_problems = ("", cell.task, cell.task.rpartition("/")[2])
-    for key, value in cell.point.items():
-        if key not in by and key.rpartition(".")[0] not in of_problems:
-            yield f"{key}={value_text(value)}"
-
-
-def _settings(run: Run, cell: CellEntry) -> str:
+def _settings(run: Run, cell: CellEntry, axes: Sequence[str]) -> str:
+    fixed = cell.model_dump(include={"task", "solver", "strategies", "options", "input"})
+    for axis in coordinates(cell, axes):
+        component, _, key = axis.rpartition(".")
+        for name, options in fixed["options"].items():
+            if _names(component, name):
+                options.pop(key, None)
+        if axis == "data":
+            del fixed["input"]
     training = run.manifest.training.get(cell.checkpoint or "")
     recipe = training and training.model_dump(include={"steps", "options"})
-    return fingerprint(
-        cell.model_dump(include={"task", "solver", "strategies", "options", "input"}), recipe
-    )
+    plugins = sorted({name.partition("/")[0] for name in cell.options})
+    code = {fingerprint([*map(each["plugins"].get, plugins)]) for each in run.manifest.environments}
+    return fingerprint(fixed, recipe, sorted(code))
+
+
+def _names(component: str, qualified: str) -> bool:
+    return "/" in qualified and component in (qualified, qualified.partition("/")[2])

@@ -79,3 +79,11 @@ def test_an_error_that_stops_a_run_comes_back_as_itself(cluster, tmp_path):
     stops = [*FRAGILE[:-1], "adder", "-o", "adder.stops=true"]
     result = run_nsr("eval", *stops, "--scheduler", cluster[0], "--out", tmp_path / "out")
     assert (result.returncode, result.stderr.splitlines()[-1]) == (2, "error: the key is missing")
+
+
+def test_a_problem_that_kills_its_workers_costs_no_other(tmp_path):
+    fatal = os.environ | {"FRAGILE_DIES": "2", "DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES": "0"}
+    result = run_nsr("eval", *FRAGILE, "-n", 12, "--jobs", 2, "--out", tmp_path, env=fatal)
+    assert [id_ for id_, each in outcomes(tmp_path).items() if each[2] == "error"] == ["1-2"]
+    assert (result.returncode, count_lines(tmp_path)) == (1, 12)
+    assert "Traceback" not in result.stderr

@@ -112,6 +112,16 @@ def test_a_registry_with_one_experiment_runs_with_its_plugins_and_paths(write, t
         ),
         ("pipelines: {a: {}}\nreport: {baseline: b}", "unknown pipeline 'b'"),
         ("pipelines: {a: {}}\ninput: missing.txt", "cannot read"),
+        (
+            "pipelines: {a: {trained: t, options: {transformer.checkpoint: x}}}\n"
+            "training: {t: {solver: transformer}}",
+            "no effect on a pipeline that is 'trained'",
+        ),
+        (
+            f"pipelines: {{a: {{}}}}\ninput: {FIXTURES}/run-v1/problems.txt\n"
+            "sweep: {boolean.depth: [3, 9]}",
+            "no effect on an input file",
+        ),
         ("pipelines: {a: {}}\nversion: 2", "upgrade"),
         (f"pipelines: {{a: {{}}}}\nseeds: {list(range(10_001))}", "the limit is 10,000"),
     ],
@@ -135,3 +145,14 @@ def test_faulty_arguments(cli, tmp_path, arguments, message):
     result = cli("eval", *FRAGILE, *arguments, "--out", tmp_path)
     assert result.exit_code == 2
     assert message in result.stderr
+
+
+def test_a_pipeline_that_sets_a_swept_option_keeps_its_value(write):
+    text = VOTES + "  fixed: {strategies: majority-vote, options: {majority-vote.votes: 2}}"
+    cells = nsr.Experiment.load(write("e.yaml", text)).cells()
+    assert ["majority-vote.votes" in c for c in cells if c["pipeline"] == "fixed"] == [False] * 2
+
+
+def test_one_value_needs_no_list():
+    (cell,) = nsr.Experiment.of_pipeline("boolean", sweep={"boolean.depth": "12"}, seeds=3).cells()
+    assert (cell["boolean.depth"], cell["seed"]) == (12, 3)

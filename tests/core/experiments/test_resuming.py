@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 import nsr
-from support import FIXTURES, FRAGILE, NSR, count_lines, outcomes, run_nsr, wait_until
+from support import FIXTURES, FRAGILE, NSR, count_lines, json_lines, outcomes, run_nsr, wait_until
 
 EVAL = ["eval", *FRAGILE, "--sweep", "fragile.skill=0.3,0.8", "-n", "150", "--out"]
 TOTAL = 300
@@ -167,3 +167,13 @@ def test_a_newer_run_and_a_stray_folder_are_refused(cli, write, tmp_path):
     write("manifest.json", '{"version": 2}')
     assert "upgrade" in cli("report", tmp_path).stderr
     assert (tmp_path / "records.jsonl").read_text() == "mine\n"
+
+
+@pytest.mark.parametrize("command", ["solve", "eval"])
+def test_a_solver_that_prints_and_exits_spoils_one_problem(cli, tmp_path, monkeypatch, command):
+    monkeypatch.setenv("FRAGILE_EXITS", "2")
+    out = ["--out", tmp_path] if command == "eval" else []
+    result = cli(command, *FRAGILE, "-o", "fragile.skill=1", "-n", 3, "--json", *out)
+    lines = json_lines(result.stdout)
+    assert sum(line.get("correct", line.get("status") == "correct") for line in lines) == 2
+    assert "SystemExit: no model" in result.stderr

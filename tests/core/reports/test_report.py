@@ -187,3 +187,42 @@ def test_a_narrow_terminal_gets_a_table_in_parts_and_not_in_broken_words(
     assert max(map(len, lines)) <= 40
     assert sum(line.startswith("fragile ") for line in lines) > 2
     assert any("95% interval" in line for line in lines)
+
+
+def test_a_pipeline_without_the_swept_option_is_compared_at_every_point(cli, write, tmp_path):
+    text = """
+    task: sums
+    sweep: {majority-vote.votes: [1, 3]}
+    pipelines: {plain: {solver: fragile}, voted: {solver: fragile, strategies: majority-vote}}
+    """
+    cli("run", write("e.yaml", text), "--registry", FIXTURES / "fragile.yaml", "--out", tmp_path)
+    report = nsr.Report(tmp_path)
+    assert [(d["by"]["majority-vote.votes"], d["n"]) for d in report.differences] == [
+        (1, 100),
+        (3, 100),
+    ]
+    assert [len(line.xs) for line in Chart(report).lines] == [2, 2]
+
+
+def test_a_fixed_option_lines_up_with_a_swept_one(tmp_path):
+    def run(name, **given):
+        nsr.Experiment.of_pipeline("boolean", n=5, **given).run(tmp_path / name)
+        return tmp_path / name
+
+    swept = run("swept", sweep={"boolean.depth": [1, 2]})
+    more, other = (
+        run("more", options={"boolean.depth": 3}),
+        run("other", solver="sympy", options={"boolean.depth": 2}),
+    )
+    report = nsr.Report(swept, more, other)
+    points = [(row["pipeline"], row["by"]["boolean.depth"]) for row in report.rows]
+    assert points == [("exact", 1), ("exact", 2), ("exact", 3), ("sympy", 2)]
+    assert [(each["by"], each["n"]) for each in report.differences] == [({"boolean.depth": 2}, 5)]
+
+
+def test_runs_of_different_plugin_code_are_not_pooled(write, tmp_path):
+    registry = write("r.yaml", f"plugins: {{toys: {FIXTURES}/toys.py, fragile: mine.py}}")
+    for seed in (0, 1):
+        write("mine.py", (FIXTURES / "fragile.py").read_text() + "\n" * seed)
+        evaluate(tmp_path / str(seed), seeds=seed, registry=nsr.Registry(registry))
+    assert len(nsr.Report(tmp_path / "0", tmp_path / "1").rows) == 2
