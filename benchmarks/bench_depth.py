@@ -1,4 +1,4 @@
-"""Accuracy of the shipped transformer against depth, directly and under recursion."""
+"""The main job must be right on every generated expression, at each depth."""
 
 import argparse
 import sys
@@ -19,18 +19,10 @@ def main() -> None:
     perfect = True
     for sampler, depth in ROWS:
         options = {"boolean.sampler": sampler, "boolean.depth": depth}
-        direct, recursive = (
-            nsr.Summary(pipeline.stream(pipeline.generate(n)))
-            for pipeline in (
-                nsr.compose("boolean", solver="transformer", strategies=each, options=options)
-                for each in ([], ["ast-recursive"])
-            )
-        )
-        perfect &= recursive.correct == n
-        print(
-            f"{sampler:13}depth {depth:<5} constant guess {direct.best_constant:.1%}  "
-            f"recursive {recursive.accuracy:.1%}  direct {dict(direct.statuses)}"
-        )
+        pipeline = nsr.compose(pipeline="boolean-recursive", options=options)
+        summary = nsr.Summary(pipeline.stream(pipeline.generate(n)))
+        perfect &= summary.correct == n
+        print(f"{sampler:13}depth {depth:<5}{summary.correct:6} correct")
     sys.exit(not perfect)
 
 
