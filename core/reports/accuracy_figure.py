@@ -1,6 +1,7 @@
 """The figure of accuracy, with what a reader needs to judge it."""
 
 import itertools
+import math
 import textwrap
 from collections.abc import Iterator
 from typing import Any
@@ -10,6 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from nsr.core.reports.chart import Chart, Key, note
+from nsr.core.reports.tables import Row
 from nsr.core.text import printable, shorten, value_text
 
 
@@ -31,17 +33,24 @@ def accuracy_figure(chart: Chart) -> Figure:
 
 def _measured(chart: Chart, axes: Axes) -> Iterator[Key]:
     for line in chart.lines:
-        ys = [row["accuracy"] for row in line.rows]
+        ys = [math.nan if _is_unsupported(row) else row["accuracy"] for row in line.rows]
         spread = [[abs(row[end] - row["accuracy"]) for row in line.rows] for end in ("low", "high")]
         bars = axes.errorbar(line.xs, ys, spread, elinewidth=0.8, capsize=1.5, **line.style)
         yield bars, line.label
 
 
 def _unsupported(chart: Chart, axes: Axes) -> Iterator[Key]:
-    points = (each for line in chart.lines for each in zip(line.xs, line.rows, strict=True))
-    if xs := [x for x, row in points if row["unsupported"] == row["n"]]:
-        (crosses,) = axes.plot(xs, [0] * len(xs), "x", color="black", markersize=9, zorder=5)
-        yield crosses, "the solver takes none of these problems"
+    found = False
+    for line in chart.lines:
+        xs = [x for x, row in zip(line.xs, line.rows, strict=True) if _is_unsupported(row)]
+        axes.plot(xs, [0] * len(xs), "x", color=line.style["color"], markersize=7)
+        found = found or bool(xs)
+    if found:
+        yield axes.plot([], [], "x", color="#777777")[0], "the solver takes none of these problems"
+
+
+def _is_unsupported(row: Row) -> bool:
+    return bool(row["unsupported"] == row["n"])
 
 
 def _best_constant(chart: Chart, axes: Axes) -> Iterator[Key]:

@@ -1,6 +1,8 @@
 """What a report's figures share: a line for each series, along the first field of the grouping."""
 
 import itertools
+import json
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -43,8 +45,15 @@ class Chart:
         if "." in self.field and len(values) > 1:
             values.pop("null", None)
             self._along = list(values.values())
-        values |= {value_text(x): x for each in report.published for x in each.accuracy}
         is_numeric = all(type(value) in (int, float) for value in values.values())
+        for text in (value_text(x) for each in report.published for x in each.accuracy):
+            # The manifest is JSON, whose keys are text.
+            if (
+                is_numeric
+                and re.fullmatch(r"\d+(\.\d+)?", text)
+                and float(text) not in values.values()
+            ):
+                values[text] = json.loads(text)
         self.is_curve = is_numeric and len(values) > 1
         positions = values.values() if is_numeric else range(len(values))
         self.places: dict[str, float] = dict(zip(values, positions, strict=True))

@@ -129,7 +129,7 @@ def test_the_legend_marks_help_the_training_range_and_the_papers_figures(write, 
     sweep: {boolean.depth: [2, 3, 5]}
     n: 5
     pipelines: {helped: {solver: transformer, strategies: [verified, ast-recursive]}}
-    report: {published: [{label: theirs, beside: helped, accuracy: {5: 0.25}}]}
+    report: {published: [{label: theirs, beside: helped, accuracy: {5: 0.25, 18: 0.5}}]}
     """
     nsr.Experiment.load(write("e.yaml", text)).run(tmp_path / "out")
     report = nsr.Report(tmp_path / "out")
@@ -144,6 +144,7 @@ def test_the_legend_marks_help_the_training_range_and_the_papers_figures(write, 
         "training range (trained up to height 3)",
         "the paper's: theirs",
     ]
+    assert (Chart(report).is_curve, [x for x, _ in Chart(report).ticks]) == (True, [2, 3, 5, 18])
     assert nsr.Report(tmp_path / "out", by="variables").rows[0]["published"] is None
 
 
