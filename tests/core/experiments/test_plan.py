@@ -1,5 +1,6 @@
 import json
 import shutil
+import sys
 
 import pytest
 
@@ -156,3 +157,9 @@ def test_a_pipeline_that_sets_a_swept_option_keeps_its_value(write):
 def test_one_value_needs_no_list():
     (cell,) = nsr.Experiment.of_pipeline("boolean", sweep={"boolean.depth": "12"}, seeds=3).cells()
     assert (cell["boolean.depth"], cell["seed"]) == (12, 3)
+
+
+def test_without_dask_the_message_says_how_to_install_it(cli, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "nsr.core.experiments.cluster", None)
+    result = cli("eval", *FRAGILE, "--jobs", 2, "--out", tmp_path)
+    assert (result.exit_code, "pip install '.[dask]'" in result.stderr) == (2, True)
