@@ -14,7 +14,7 @@ from nsr.core.pipeline import Pipeline
 from nsr.core.problems import as_items, generate_items, parse_item
 from nsr.core.registry import Registry
 from nsr.core.text import counted
-from nsr.core.training import OnProgress, Trainable, TrainingJob, ignore_progress
+from nsr.core.training import OnProgress, TrainingJob, ignore_progress
 
 _FAULTS_SHOWN = 10
 
@@ -76,8 +76,6 @@ def train(
     """Train a solver, on ``items`` if given, and return its figures. The same call resumes."""
     parts = Parts(registry or Registry(), task, parser)
     offer = parts.choose("solver", solver, purpose="train")
-    if not issubclass(cls := offer.load(), Trainable):
-        raise NsrError(f"the solver '{solver}' cannot be trained")
     parts.configure(parse_settings(options or {}), kb)
     job = TrainingJob(
         out=Path(out),
@@ -87,7 +85,7 @@ def train(
         overwrite=overwrite,
         on_progress=on_progress,
     )
-    figures: Mapping[str, Any] = cls.train(parts.task, parts.options[offer], job)
+    figures: Mapping[str, Any] = offer.load().train(parts.task, parts.options[offer], job)
     return figures
 
 

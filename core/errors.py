@@ -45,6 +45,12 @@ class ParseError(NsrError):
         return f"line {self.line}, column {self.column}: {self.message}\n{self.excerpt}"
 
 
+def refuse_newer(file: object, version: int, known: int) -> None:
+    """Stop at a file from a later release, whose meaning may have changed."""
+    if version > known:
+        raise NsrError(f"{file} has version {version}; this nsr reads {known}, so upgrade it")
+
+
 def explain(error: BaseException) -> str:
     """Describe an exception without its traceback."""
     if isinstance(error, NsrError | LimitError):

@@ -11,6 +11,7 @@ from nsr.core.knowledge import Grounded
 from nsr.core.options import Options, Setting, build_options, given_value
 from nsr.core.registry import Registry
 from nsr.core.text import suggest
+from nsr.core.training import Trainable
 
 FilePath = str | os.PathLike[str]
 
@@ -29,6 +30,8 @@ class Parts:
             offer = self._registry.default(kind, self.task_offer)
         else:
             offer = self._registry.find(kind, name, self.task_offer)
+        if purpose == "train" and not issubclass(offer.load(), Trainable):
+            raise NsrError(f"the solver '{name}' cannot be trained")
         self._purposes[offer] = purpose
         return offer
 

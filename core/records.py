@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, fields
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from nsr.core.attempts import Step
 
@@ -16,6 +16,7 @@ _ANSWERS_KEPT = 2000
 Status = Literal[
     "correct", "wrong", "unparsed", "truncated", "refused", "unsupported", "invalid", "error"
 ]
+STATUSES: tuple[str, ...] = get_args(Status)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,7 +7,7 @@ from typing import Any, TypeVar, get_args
 import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError, field_validator, model_validator
 
-from nsr.core.errors import NsrError
+from nsr.core.errors import NsrError, refuse_newer
 from nsr.core.text import suggest
 
 VERSION = 1
@@ -72,8 +72,8 @@ def read_yaml(path: Path) -> tuple[Any, yaml.Node | None]:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise NsrError(f"{path}:{line}: {error.problem}") from error
     version = data.get("version") if isinstance(data, dict) else None
-    if isinstance(version, int) and version > VERSION:
-        raise NsrError(f"{path} has version {version}; this nsr reads {VERSION}, so upgrade it")
+    if isinstance(version, int):
+        refuse_newer(path, version, VERSION)
     return {} if data is None else data, yaml.compose(text, _Loader)
 
 

@@ -6,16 +6,15 @@ import os
 from array import array
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
-from nsr.core.errors import NsrError
+from nsr.core.errors import refuse_newer
 from nsr.core.experiments.manifest import CellEntry, Manifest
-from nsr.core.records import VERSION, Record, Status
+from nsr.core.records import STATUSES, VERSION, Record
 
 log = logging.getLogger(__name__)
 
 NAME = "records.jsonl"
-_STATUSES = get_args(Status)
 _REQUIRED = {"id", "input", "task", "solver"}
 
 
@@ -84,12 +83,9 @@ def _scan(folder: Path, cells: Sequence[CellEntry], *, warn: bool) -> Iterator[d
 def _parse(line: bytes, cells: Sequence[CellEntry], path: Path) -> dict[str, Any] | None:
     try:
         record: dict[str, Any] = json.loads(line)
-        if record["version"] > VERSION:
-            raise NsrError(
-                f"{path} has version {record['version']}; this nsr reads {VERSION}, so upgrade it"
-            )
+        refuse_newer(path, record["version"], VERSION)
         if record["cell"] > 0 and 0 < record["number"] <= cells[record["cell"] - 1].n:
-            return record if record["status"] in _STATUSES and record.keys() >= _REQUIRED else None
+            return record if record["status"] in STATUSES and record.keys() >= _REQUIRED else None
     except (ValueError, LookupError, TypeError):
         pass
     return None

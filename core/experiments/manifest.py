@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, Field
 
-from nsr.core.errors import NsrError
+from nsr.core.errors import NsrError, refuse_newer
 from nsr.core.experiments.hashes import file_hash
 from nsr.core.experiments.plan import Plan
 from nsr.core.experiments.spec import MAX_PROBLEMS, ReportSpec
@@ -108,11 +108,9 @@ class Manifest(BaseModel):
         path = folder / NAME
         try:
             data = json.loads(path.read_bytes())
-            if isinstance(data, dict) and data.get("version", 0) > VERSION:
-                raise NsrError(
-                    f"{path} has version {data['version']}; this nsr reads {VERSION}, so upgrade it"
-                )
-            return cls.model_validate_json(json.dumps(data))
+            if isinstance(data, dict):
+                refuse_newer(path, data.get("version", 0), VERSION)
+            return cls.model_validate(data)
         except (FileNotFoundError, NotADirectoryError) as error:
             raise NsrError(f"{folder} is not the folder of a run: it has no {NAME}") from error
         except (ValueError, TypeError) as error:

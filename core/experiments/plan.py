@@ -20,7 +20,6 @@ from nsr.core.options import parse_settings, table_settings
 from nsr.core.parts import Parts
 from nsr.core.registry import Registry
 from nsr.core.text import suggest
-from nsr.core.training import Trainable
 
 MAX_CELLS = 10_000
 DEFAULT_PROBLEMS = 100
@@ -67,8 +66,6 @@ class Plan:
         training = self.spec.training[name]
         parts = Parts(self.registry, self.spec.task, None)
         solver = parts.choose("solver", training.solver, purpose="train")
-        if not issubclass(solver.load(), Trainable):
-            raise NsrError(f"the solver '{training.solver}' cannot be trained")
         of_task = [each for each in self._shared if parts.task_offer.is_named(each.component)]
         parts.configure(of_task + table_settings(training.options, self._file))
         setup, options = self._resolver.setup(parts, solver), self._resolver.options(parts)

@@ -9,7 +9,7 @@ from pathlib import Path
 from nsr.core.errors import NsrError
 from nsr.core.inputs.item import Item
 from nsr.core.inputs.json_rows import is_json_row, read_json, read_json_lines
-from nsr.core.inputs.opening import NOT_UTF8, is_damaged, opened
+from nsr.core.inputs.opening import NOT_UTF8, content_lines, is_damaged, opened
 from nsr.core.inputs.tables import read_table
 from nsr.core.text import suggest
 
@@ -17,9 +17,8 @@ from nsr.core.text import suggest
 def _read_text(lines: Iterable[str], name: str, column: str | None) -> Iterator[Item]:
     if column is not None:
         raise NsrError(f"{name} is read as plain text, which has no columns; set --format")
-    for number, line in enumerate(lines, 1):
-        if line.strip() and not line.lstrip().startswith("#"):
-            yield Item(line.rstrip("\n"), source=f"{name}:{number}")
+    for number, line in content_lines(lines):
+        yield Item(line.rstrip("\n"), source=f"{name}:{number}")
 
 
 FORMATS = {

@@ -8,6 +8,7 @@ from nsr.core.errors import NsrError
 from nsr.core.inputs.columns import Columns, normal, problem_columns
 from nsr.core.inputs.item import Item
 from nsr.core.inputs.json_text import Pairs, decode, decode_file, elements, start_of_value
+from nsr.core.inputs.opening import content_lines
 
 _LIST_NAMES = ("examples", "problems", "expressions", "data", "items", "rows", "inputs")
 
@@ -22,9 +23,7 @@ def is_json_row(line: str, column: str | None) -> bool:
 
 
 def read_json_lines(lines: Iterable[str], name: str, column: str | None) -> Iterator[Item]:
-    for number, line in enumerate(lines, 1):
-        if not line.strip() or line.lstrip().startswith("#"):
-            continue
+    for number, line in content_lines(lines):
         source = f"{name}:{number}"
         try:
             yield _item(decode(line.rstrip()), source, column)

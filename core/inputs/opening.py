@@ -3,7 +3,7 @@
 import itertools
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -11,7 +11,9 @@ from nsr.core.errors import NsrError
 
 NOT_UTF8 = "this row is not UTF-8; save the file as UTF-8"
 
-_HEAD_LINES = 30
+HEAD_LINES = 30
+"""How far down a file its header may be."""
+
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
 
 
@@ -30,7 +32,7 @@ def opened(path: str | os.PathLike[str]) -> Iterator[tuple[str, list[str], Itera
             errors="replace",
             closefd=not piped,
         ) as file:
-            head = list(itertools.islice(file, _HEAD_LINES))
+            head = list(itertools.islice(file, HEAD_LINES))
             if head and "\0" in head[0]:
                 raise NsrError(f"{name} is not UTF-8 text; save it as UTF-8 text or CSV")
             yield name, head, itertools.chain(head, file)
@@ -40,3 +42,10 @@ def opened(path: str | os.PathLike[str]) -> Iterator[tuple[str, list[str], Itera
 
 def is_damaged(text: str) -> bool:
     return "\N{REPLACEMENT CHARACTER}" in text
+
+
+def content_lines(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
+    """Number the lines from 1, and leave out the blank ones and the ``#`` comments."""
+    for number, line in enumerate(lines, 1):
+        if line.strip() and not line.lstrip().startswith("#"):
+            yield number, line

@@ -12,7 +12,7 @@ from nsr.core.errors import NsrError
 from nsr.core.inputs.cells import SEPARATORS, Cells, likeliest_separator, split_rows
 from nsr.core.inputs.columns import normal
 from nsr.core.inputs.json_text import Pairs, decode, decode_file, elements, start_of_value
-from nsr.core.inputs.opening import NOT_UTF8, is_damaged, opened
+from nsr.core.inputs.opening import NOT_UTF8, content_lines, is_damaged, opened
 
 _COMMENT = re.compile(r"\s*#(?!\d)")  # But #1 may be an id.
 _JSON_START = re.compile(r'\s*[\[{][\s\[{]*"')
@@ -59,8 +59,8 @@ def _table(
     if header.width == 1:
         separator = likeliest_separator(head[max(0, header.line - 1) :])
     if not is_table and len(names) < 2:
-        for number, line in enumerate(lines, 1):
-            if line.strip() and not line.lstrip().startswith("#") and number != header.line:
+        for number, line in content_lines(lines):
+            if number != header.line:
                 yield Row(str(number), (line.strip(),), names if number > header.line else ())
         return
     for row in split_rows(lines, separator):
@@ -99,12 +99,11 @@ def _json(text: str, name: str, columns: Collection[str], lists: Collection[str]
 
 
 def _json_lines(lines: Iterable[str], columns: Collection[str]) -> Iterator[Row]:
-    for number, line in enumerate(lines, 1):
-        if line.strip() and not line.lstrip().startswith("#"):
-            try:
-                yield _json_row(str(number), decode(line.rstrip()), columns)
-            except json.JSONDecodeError as error:
-                yield Row(str(number), (line.strip(),), error=f"not JSON: {error.msg}")
+    for number, line in content_lines(lines):
+        try:
+            yield _json_row(str(number), decode(line.rstrip()), columns)
+        except json.JSONDecodeError as error:
+            yield Row(str(number), (line.strip(),), error=f"not JSON: {error.msg}")
 
 
 def _json_row(place: str, value: Any, columns: Collection[str]) -> Row:

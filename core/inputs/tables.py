@@ -9,11 +9,10 @@ from nsr.core.errors import NsrError
 from nsr.core.inputs.cells import SEPARATORS, likeliest_separator, split_rows
 from nsr.core.inputs.columns import Columns, problem_columns
 from nsr.core.inputs.item import Item
+from nsr.core.inputs.opening import HEAD_LINES
 from nsr.core.text import counted, shorten
 
 log = logging.getLogger(__name__)
-
-_LINES_SEARCHED = 30
 
 
 @dataclass(frozen=True)
@@ -26,7 +25,7 @@ class _Layout:
 
 def read_table(lines: Iterable[str], name: str, column: str | None) -> Iterator[Item]:
     lines = iter(lines)
-    head = list(itertools.islice(lines, _LINES_SEARCHED))
+    head = list(itertools.islice(lines, HEAD_LINES))
     layout = _find_header(head, name, column) or _without_header(head, name, column)
     for row in split_rows(itertools.chain(head, lines), layout.separator):
         source = f"{name}:{row.line}"

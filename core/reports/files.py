@@ -56,11 +56,11 @@ def save(report: Report, out: Path) -> None:
 
 
 def _figures(report: Report) -> dict[str, bytes]:
-    files = {}
+    files, chart = {}, Chart(report)
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         for name, draw in _FIGURES.items():
-            figure = draw(Chart(report))
+            figure = draw(chart)
             for kind in ("png", "pdf"):
                 figure.savefig(content := io.BytesIO(), format=kind, dpi=130, bbox_inches="tight")
                 files[f"{name}.{kind}"] = content.getvalue()

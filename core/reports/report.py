@@ -23,7 +23,8 @@ class Report:
 
     ``by`` names the fields to group by: any of a record's, or a swept option. ``means`` names
     numeric fields to average. Each pipeline is compared with ``baseline``, or else with every
-    other. What is left unset comes from the first run's experiment.
+    other. What is left unset comes from the first run that lists a paper's figures, or else from
+    the first run.
 
     Its public API is the constructor, ``rows``, ``differences``, ``warnings`` and ``save``.
     """
@@ -63,13 +64,14 @@ class Report:
             )
         self._warn_of_different_problems(scores)
 
-        groups = dict(sorted(self._groups.values(), key=lambda group: list(map(_order, group[1]))))
+        ordered = sorted(self._groups.values(), key=lambda group: list(map(_order, group[1])))
+        groups = {number: dict(zip(self.by, values, strict=True)) for number, values in ordered}
         keys = [key for key in itertools.product(self.series, groups) if key in self._tallies]
         self.rows = [
             {
                 "pipeline": name,
                 "training_steps": self._steps.get(name),
-                "by": self._point(groups[group]),
+                "by": dict(groups[group]),
                 **self._tallies[name, group].figures(),
             }
             for name, group in keys
@@ -81,9 +83,9 @@ class Report:
             if all(row["means"][name] is None for row in self.rows):
                 self.warnings.append(f"the field '{name}' holds no numbers, so it has no mean")
         baseline = baseline or (self.spec.baseline if self.spec.baseline in self.series else None)
-        found = differences(scores, baseline, {n: self._point(v) for n, v in groups.items()})
+        found = differences(scores, baseline, groups)
         self.differences = [
-            {"pipeline": name, "against": against, "by": self._point(groups[group]), **figures}
+            {"pipeline": name, "against": against, "by": dict(groups[group]), **figures}
             for name, against, group, figures in found
         ]
         """The same for each two pipelines, over the problems that both were given."""
@@ -141,9 +143,6 @@ class Report:
                 f"'{first}' did not run on the same problems as {', '.join(map(repr, differing))}; "
                 "paired differences cover only those that two pipelines share"
             )
-
-    def _point(self, values: list[Any]) -> dict[str, Any]:
-        return dict(zip(self.by, values, strict=True))
 
     def _add_published(self) -> None:
         """A paper's figures hold only for the grouping under which the experiment lists them."""

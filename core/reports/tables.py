@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from nsr.core.records import STATUSES
 from nsr.core.reports.report import Report
-from nsr.core.reports.tally import STATUSES
 from nsr.core.text import percent, shorten, value_text
 
 Row = Mapping[str, Any]

@@ -3,13 +3,12 @@
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from typing import Any, get_args
+from typing import Any
 
-from nsr.core.records import Record, Status, Summary
+from nsr.core.records import STATUSES, Record, Summary
 from nsr.core.reports.intervals import wilson
 from nsr.core.text import shorten, value_text
 
-STATUSES: tuple[str, ...] = get_args(Status)
 COSTS = ("calls", "input_tokens", "output_tokens", "seconds")
 
 _EXAMPLES = 3

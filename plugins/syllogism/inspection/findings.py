@@ -31,7 +31,8 @@ def inspect(background: Background, query: Query | None) -> nsr.Inspection:
     clashes = [sorted((position, *inference.premises)) for position, inference in refutations]
     redundant, unchecked = _redundant(base)
     order = {term: index for index, term in enumerate(base.terms)}
-    components = nx.strongly_connected_components(inclusions(to_graph(base)))
+    graph = to_graph(base, query.hypothesis if query else None)
+    components = nx.strongly_connected_components(inclusions(graph))
     cycles = [sorted(terms, key=order.__getitem__) for terms in components if len(terms) > 1]
     similar = _near_duplicates(base.terms)
     counts = Counter(premise.quantifier for premise in base.premises)
@@ -48,7 +49,7 @@ def inspect(background: Background, query: Query | None) -> nsr.Inspection:
     }
     lines = list(_lines(base, details))
     if query and not clashes:
-        caption = details["hypothesis"] = to_graph(base, query.hypothesis).graph["caption"]
+        caption = details["hypothesis"] = graph.graph["caption"]
         lines.append(nsr.Step(caption, tuple(explain(replace(query, merged=())))))
     return nsr.Inspection(not clashes, lines, details)
 
