@@ -31,7 +31,7 @@ def command(
     registry = arguments.load_registry()
     with progress_bar("training") as on_progress:
         figures = nsr.train(**job, items=items, registry=registry, on_progress=on_progress)
-    if as_json:
+    if as_json and figures:  # Of several processes, only one has figures.
         emit_json(figures)
     else:
         for name, value in figures.items():

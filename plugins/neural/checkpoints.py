@@ -1,21 +1,29 @@
 """Checkpoints: safetensors files that carry their own configuration."""
 
 import json
+import logging
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
-from torch import Tensor
+from torch import Tensor, nn
 
 from nsr import NsrError
 
+__all__ = ["Checkpoint", "Header", "load_network"]
+
+log = logging.getLogger(__name__)
+
 VERSION = 1
 _METADATA_KEY = "nsr"
+
+Config = TypeVar("Config", bound=BaseModel)
+Network = TypeVar("Network", bound=nn.Module)
 
 
 class Header(BaseModel):
@@ -74,3 +82,31 @@ class Checkpoint:
             raise NsrError(f"{path} is damaged or not a safetensors file: {error}") from error
         except (KeyError, TypeError, json.JSONDecodeError, ValidationError) as error:
             raise NsrError(f"{path} was not written by nsr train") from error
+
+
+def load_network(
+    path: Path,
+    architecture: str,
+    task: str,
+    config_model: type[Config],
+    build: Callable[[Config], Network],
+) -> tuple[Network, Config]:
+    """Rebuild a checkpoint's network for inference, or say why the file is not the right one."""
+    checkpoint = Checkpoint.load(path)
+    header = checkpoint.header
+    if (header.architecture, header.task) != (architecture, task):
+        raise NsrError(
+            f"{path} holds a network of the kind {header.architecture} for the task {header.task}, "
+            f"not {architecture} for {task}"
+        )
+    if header.steps_done < header.steps:
+        log.warning("%s is unfinished: step %d of %d", path, header.steps_done, header.steps)
+    try:
+        config = config_model.model_validate(header.config)
+        model = build(config)
+        model.load_state_dict(checkpoint.tensors)
+    except (ValidationError, RuntimeError) as error:
+        raise NsrError(f"{path} is damaged: its weights do not fit its configuration") from error
+    if not all(weights.isfinite().all() for weights in model.parameters()):
+        raise NsrError(f"{path} is damaged: some weights are not finite")
+    return model.eval(), config

@@ -71,6 +71,11 @@ class Decoder(nn.Module):
         logits: Tensor = self.head(self.norm(x))
         return logits
 
+    def compile_blocks(self) -> None:
+        """The blocks share one graph. The last is left out, since its size depends on the data."""
+        for block in list(self.blocks)[:-1]:
+            block.compile(dynamic=True)
+
     def rows_per_pass(self, length: int) -> int:
         """Say how many sequences of this length to run together."""
         weights = self.tokens.weight

@@ -57,7 +57,7 @@ def _write(
     while len(steps) < limit and not ended.all():
         last = torch.zeros_like(tokens, dtype=torch.bool)
         last[:, -1] = True
-        logits = model(tokens, last, cache).cpu()
+        logits = model(tokens, last, cache).float().cpu()
         chosen = _sample(logits, temperature, rngs) if temperature else logits.argmax(1, True)
         margins = torch.where(ended, margins, margins.minimum(lead(logits, chosen)))
         ended |= chosen == EOS

@@ -1,10 +1,45 @@
-"""Choosing where a network runs."""
+"""Choosing where a network runs, and in what precision."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Literal
 
 import torch
+from pydantic import Field
 
-from nsr import NsrError
+import nsr
+from nsr.plugins.neural import parallel
 
-DEVICE_HELP = "auto (cuda, then mps, then cpu), or a device such as cpu or cuda:1"
+__all__ = ["Device", "DeviceOptions", "choose_device", "seeded"]
+
+
+class DeviceOptions(nsr.Options):
+    device: str = Field(
+        default="auto", description="auto (cuda, then mps, then cpu), or a device such as cuda:1"
+    )
+    precision: Literal["auto", "float32", "bfloat16"] = Field(
+        default="auto",
+        description="bfloat16 is mixed precision; auto takes it on a GPU that has it",
+    )
+
+
+class Device:
+    """Where and how a network computes."""
+
+    def __init__(self, options: DeviceOptions) -> None:
+        self.place = choose_device(options.device)
+        on_cuda = self.place.type == "cuda"
+        self.name = torch.cuda.get_device_name(self.place) if on_cuda else self.place.type
+        # bfloat16 has the range of float32, so the loss needs no scaling.
+        self.is_mixed = options.precision == "bfloat16" or (
+            options.precision == "auto"
+            and on_cuda
+            and torch.cuda.is_bf16_supported(including_emulation=False)
+        )
+
+    def autocast(self) -> torch.autocast:
+        """Run forward passes under this. The weights stay in float32."""
+        return torch.autocast(self.place.type, torch.bfloat16, enabled=self.is_mixed)
 
 
 def choose_device(name: str = "auto") -> torch.device:
@@ -15,8 +50,18 @@ def choose_device(name: str = "auto") -> torch.device:
     }
     present = [kind for kind, count in counts.items() if count]
     if name == "auto":
-        return torch.device(present[0])
+        name = present[0]
+    if name == "cuda" and parallel.size() > 1:
+        name = f"cuda:{parallel.local_rank()}"
     kind, colon, index = name.partition(":")
     if kind not in present or (colon and not (index.isdecimal() and int(index) < counts[kind])):
-        raise NsrError(f"there is no device '{name}' here; use auto or {' or '.join(present)}")
+        raise nsr.NsrError(f"there is no device '{name}' here; use auto or {' or '.join(present)}")
     return torch.device(kind, int(index)) if colon else torch.device(kind)
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Make a network under this, so that its weights follow from the seed on any device."""
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(nsr.derive_seed(seed, "weights"))
+        yield

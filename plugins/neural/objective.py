@@ -7,6 +7,7 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from nsr import derive_seed
+from nsr.plugins.neural import parallel
 from nsr.plugins.neural.decoder import Decoder, lead
 from nsr.plugins.neural.recipes import Recipe
 from nsr.plugins.neural.sequences import EQUALS, PAD
@@ -26,7 +27,8 @@ class AnswerObjective:
     def losses(self, step: int) -> Iterator[Tensor]:
         batch = self._rows[self._choose(step)]
         answer_tokens = _answer_mask(batch).sum()
-        for rows in torch.split(batch, self._model.rows_per_pass(batch.shape[1])):
+        own = parallel.share(batch)
+        for rows in torch.split(own, self._model.rows_per_pass(own.shape[1])) if len(own) else ():
             logits, targets, _ = _predict(self._model, rows)
             yield cross_entropy(logits, targets, reduction="sum") / answer_tokens
 
@@ -53,7 +55,7 @@ def margins(model: Decoder, rows: Tensor) -> Tensor:
     for part in torch.split(rows, model.rows_per_pass(rows.shape[1])):
         logits, targets, mask = _predict(model, part.to(model.tokens.weight.device))
         leads = torch.full(mask.shape, torch.inf, device=mask.device)
-        leads[mask] = lead(logits, targets[:, None])[:, 0]
+        leads[mask] = lead(logits.float(), targets[:, None])[:, 0]
         parts.append(leads.amin(1))
     return torch.cat(parts).cpu()
 

@@ -4,9 +4,8 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-import nsr
 from nsr.plugins.neural.decoder import Shape
-from nsr.plugins.neural.devices import DEVICE_HELP
+from nsr.plugins.neural.solver import TrainingOptions
 
 PRESET_STEPS = {"small": 10_000, "paper": 100_000}
 
@@ -26,7 +25,7 @@ _PRESETS: dict[str, dict[str, Any]] = {
 }
 
 
-class Recipe(nsr.Options):
+class Recipe(TrainingOptions):
     """The defaults are the small preset."""
 
     preset: Literal["small", "paper"] = Field(
@@ -50,8 +49,9 @@ class Recipe(nsr.Options):
     hard_fraction: float = Field(
         default=0.35, ge=0, le=1, description="Share of a batch from the lowest margins (paper: 0)"
     )
-    device: str = Field(default="auto", description=DEVICE_HELP)
-    save_seconds: float = Field(default=10.0, ge=0, description="Time between saves")
+    compile: bool | None = Field(
+        default=None, description="Use torch.compile. Unset: on cuda, from a width of 256"
+    )
 
     @model_validator(mode="before")
     @classmethod

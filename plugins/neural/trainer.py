@@ -1,24 +1,23 @@
-"""The training loop: AdamW on a one-cycle schedule, saved as it goes, resumed exactly."""
+"""The training loop that every network shares. It saves as it goes and resumes exactly."""
 
-import logging
 import math
 import time
-from collections.abc import Iterator, Mapping
-from pathlib import Path
-from typing import Protocol
+from collections.abc import Iterator
+from contextlib import nullcontext
+from typing import Literal, Protocol
 
 import torch
 from torch import Tensor, nn
 
-from nsr import NsrError, TrainingJob
-from nsr.plugins.neural.checkpoints import Checkpoint, Header
+from nsr import NsrError, TrainingJob, derive_seed
+from nsr.plugins.neural import parallel
+from nsr.plugins.neural.checkpoints import Header
+from nsr.plugins.neural.devices import Device
+from nsr.plugins.neural.saving import Saver
 
-log = logging.getLogger(__name__)
+__all__ = ["Objective", "fit"]
 
 _WARM_UP = 0.1
-_GRADIENT_NORM = 1.0
-# A large model is saved less often than asked, so that saving takes at most this much of the time.
-_SAVING_SHARE = 0.1
 
 
 class Objective(Protocol):
@@ -28,7 +27,10 @@ class Objective(Protocol):
     """Saved and restored with the weights."""
 
     def losses(self, step: int) -> Iterator[Tensor]:
-        """Yield the step's loss in parts, each small enough for memory, that add up to it."""
+        """Yield the step's loss in parts, each small enough for memory, that add up to it.
+
+        Under ``torchrun``, yield only those of ``parallel.share`` of the batch.
+        """
 
 
 def fit(
@@ -39,41 +41,42 @@ def fit(
     *,
     learning_rate: float,
     save_seconds: float,
+    optimizer: torch.optim.Optimizer | None = None,
+    schedule: Literal["one-cycle", "constant"] = "one-cycle",
+    gradient_norm: float | None = 1.0,
+    device: Device | None = None,
 ) -> None:
     """Train ``model`` for ``header.steps`` steps, going on from where the same job stopped.
 
     ``job.out`` always holds usable weights. Until the last step, a second file beside it holds
-    the weights together with the optimizer and the objective's state.
+    the weights together with the optimizer (by default AdamW) and the objective's state.
+    ``device`` sets the precision; the model must be on it already.
     """
-    optimizer = torch.optim.AdamW(model.parameters(), betas=(0.9, 0.98), fused=True)
-    resume_file = job.out.with_name(f"{job.out.name}.resume")
-    done = 0
-    if not job.overwrite and (saved := _earlier_work(header, job.out, resume_file)):
-        done = saved.header.steps_done
-        _restore(saved.tensors, model, optimizer, objective)
-        if done == header.steps:
-            log.info("%s is already trained", job.out)
-        else:
-            log.info("resuming from step %d of %d", done, header.steps)
-
-    def save() -> float:
-        started = time.monotonic()
-        current = header.model_copy(update={"steps_done": done})
-        if done < header.steps:
-            Checkpoint(current, _snapshot(model, optimizer, objective)).save(resume_file)
-        Checkpoint(current, model.state_dict()).save(job.out)
-        if done == header.steps:
-            resume_file.unlink(missing_ok=True)
-        return time.monotonic() + max(save_seconds, (time.monotonic() - started) / _SAVING_SHARE)
-
-    next_save = save()  # Also finds an unwritable path before any work is at stake.
-    while done < header.steps:
-        optimizer.param_groups[0]["lr"] = learning_rate * _one_cycle(done, header.steps)
-        loss = _step(model, optimizer, objective, done)
-        done += 1
-        if done == header.steps or time.monotonic() >= next_save:
-            next_save = save()
-        job.on_progress(done, header.steps, {"loss": loss})
+    weights = list(model.parameters())
+    place = weights[0].device
+    optimizer = optimizer or torch.optim.AdamW(weights, betas=(0.9, 0.98), fused=True)
+    files = Saver(header, job.out, model, optimizer, objective, save_seconds)
+    done = 0 if job.overwrite else files.restore()
+    with parallel.joined(place), torch.random.fork_rng([place] if place.type == "cuda" else []):
+        if not parallel.all_agree(done, place):
+            raise NsrError(f"the processes found different files at {job.out}; it must be shared")
+        files.save(done)  # Also finds an unwritable path before any work is at stake.
+        while done < header.steps:
+            share = _one_cycle(done, header.steps) if schedule == "one-cycle" else 1
+            optimizer.param_groups[0]["lr"] = learning_rate * share
+            _seed_dropout(place, derive_seed(job.seed, "dropout", done, parallel.rank()))
+            optimizer.zero_grad()
+            loss = _accumulate(weights, iter(objective.losses(done)), device)
+            if not math.isfinite(loss):
+                raise NsrError(f"the loss is {loss} at step {done + 1}; lower the learning rate")
+            if gradient_norm is not None:
+                nn.utils.clip_grad_norm_(weights, gradient_norm)
+            optimizer.step()
+            done += 1
+            if done == header.steps or time.monotonic() >= files.due:
+                files.save(done)
+            if parallel.is_first():
+                job.on_progress(done, header.steps, {"loss": loss})
 
 
 def _one_cycle(step: int, steps: int) -> float:
@@ -83,67 +86,21 @@ def _one_cycle(step: int, steps: int) -> float:
     return (1 + math.cos(math.pi * (progress - _WARM_UP) / (1 - _WARM_UP))) / 2
 
 
-def _step(
-    model: nn.Module, optimizer: torch.optim.Optimizer, objective: Objective, step: int
+def _seed_dropout(place: torch.device, seed: int) -> None:
+    torch.default_generator.manual_seed(seed)
+    if place.type == "cuda":
+        torch.cuda.default_generators[place.index].manual_seed(seed)
+
+
+def _accumulate(
+    weights: list[nn.Parameter], losses: Iterator[Tensor], device: Device | None
 ) -> float:
-    optimizer.zero_grad()
-    total = 0.0
-    for loss in objective.losses(step):
+    """Fill the gradients. The sum stays on the device, which is waited for only once."""
+    total = torch.zeros((), device=weights[0].device)
+    while True:
+        with device.autocast() if device else nullcontext():
+            loss = next(losses, None)
+        if loss is None:
+            return parallel.add_up(total, weights).item()
         torch.autograd.backward(loss)
-        total += loss.item()
-    if not math.isfinite(total):
-        raise NsrError(f"the loss is {total} at step {step + 1}; lower the learning rate")
-    nn.utils.clip_grad_norm_(model.parameters(), _GRADIENT_NORM)
-    optimizer.step()
-    return total
-
-
-def _earlier_work(header: Header, out: Path, resume_file: Path) -> Checkpoint | None:
-    """Load what this job has already done, and refuse to write over anything else."""
-    path = resume_file if resume_file.exists() else out
-    if not path.exists():
-        return None
-    advice = "choose another --out, or start again with --overwrite"
-    try:
-        saved = Checkpoint.load(path)
-    except NsrError as error:
-        raise NsrError(f"{error}; {advice}") from error
-    old, new = (
-        {"task": each.task, "architecture": each.architecture, "steps": each.steps, **each.recipe}
-        for each in (saved.header, header)
-    )
-    if changed := [key for key in new if old.get(key) != new[key]]:
-        changes = ", ".join(f"{key} was {old.get(key)} and is now {new[key]}" for key in changed)
-        raise NsrError(f"{path} is from another run ({changes}); {advice}")
-    if path == out and saved.header.steps_done < header.steps:
-        raise NsrError(f"{out} is unfinished and {resume_file} is gone; {advice}")
-    return saved
-
-
-def _snapshot(
-    model: nn.Module, optimizer: torch.optim.Optimizer, objective: Objective
-) -> dict[str, Tensor]:
-    tensors = dict(model.state_dict())
-    for index, moments in optimizer.state_dict()["state"].items():
-        tensors |= {f"optimizer/{index}/{name}": each for name, each in moments.items()}
-    return tensors | {f"objective/{name}": each for name, each in objective.state.items()}
-
-
-def _restore(
-    tensors: Mapping[str, Tensor],
-    model: nn.Module,
-    optimizer: torch.optim.Optimizer,
-    objective: Objective,
-) -> None:
-    weights: dict[str, Tensor] = {}
-    moments: dict[int, dict[str, Tensor]] = {}
-    for key, tensor in tensors.items():
-        match key.split("/"):
-            case ["optimizer", index, name]:
-                moments.setdefault(int(index), {})[name] = tensor.clone()
-            case ["objective", name]:
-                objective.state[name] = tensor.clone()
-            case _:
-                weights[key] = tensor
-    model.load_state_dict(weights)
-    optimizer.load_state_dict({**optimizer.state_dict(), "state": moments})
+        total += loss.detach()

@@ -5,16 +5,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import torch
-from pydantic import Field, ValidationError
+from pydantic import Field
 
 import nsr
-from nsr.plugins.neural.checkpoints import Checkpoint
+from nsr.plugins.neural.checkpoints import load_network
 from nsr.plugins.neural.decoder import Decoder
 from nsr.plugins.neural.decoding import Completion, complete
-from nsr.plugins.neural.devices import DEVICE_HELP, choose_device
 from nsr.plugins.neural.recipes import Recipe
 from nsr.plugins.neural.sequences import ARCHITECTURE, EOS, DecoderConfig
+from nsr.plugins.neural.solver import NetworkOptions, NetworkSolver
 from nsr.plugins.neural.training import train_decoder
 
 log = logging.getLogger(__name__)
@@ -22,33 +21,28 @@ log = logging.getLogger(__name__)
 _BEYOND_TRAINING = frozenset({"beyond-training"})
 
 
-class TransformerOptions(nsr.Options):
-    checkpoint: Path | None = Field(
-        default=None, description="A file from nsr train. Unset: the one shipped for the task"
-    )
+class TransformerOptions(NetworkOptions):
     temperature: float = Field(default=0.0, ge=0, description="0 is greedy; above 0 it samples")
-    device: str = Field(default="auto", description=DEVICE_HELP)
 
 
-class TransformerSolver(nsr.Solver, nsr.Trainable):
+class TransformerSolver(NetworkSolver):
     """Reads ``[BOS] problem =`` and writes the answer, choosing from its whole vocabulary."""
 
     Options = TransformerOptions
     TrainingOptions = Recipe
     options: TransformerOptions
     needs = (nsr.Tokenizable,)
+    command_name = "transformer"
 
-    def __init__(self, task: Any, options: Any = None) -> None:
-        super().__init__(task, options)
-        if self.options.checkpoint is None:
-            raise nsr.NsrError(
-                f"there is no checkpoint for {task.name}; make one with `nsr train --task "
-                f"{task.name} --solver transformer --out FILE` and set transformer.checkpoint"
-            )
-        device = choose_device(self.options.device)
-        self.model, self.config = _load(self.options.checkpoint, task.name)
-        self.model.to(device).eval()
-        self.device = torch.cuda.get_device_name(device) if device.type == "cuda" else device.type
+    def load(self, checkpoint: Path) -> None:
+        self.model, self.config = load_network(
+            checkpoint,
+            ARCHITECTURE,
+            self.task.name,
+            DecoderConfig,
+            lambda config: Decoder(config.shape, len(config.vocabulary)),
+        )
+        self.model.to(self.hardware.place)
         self.deterministic = self.options.temperature == 0
         self.trusted_height = self.config.trained_height
         self._known_tokens = frozenset(self.config.tokens)
@@ -74,9 +68,9 @@ class TransformerSolver(nsr.Solver, nsr.Trainable):
         questions = [self.task.encode_problem(request.problem) for request in requests]
         prompts = [self.config.vocabulary.prompt(question) for question in questions]
         rngs = [] if self.deterministic else [request.rng("sample") for request in requests]
-        completions = complete(
-            self.model, prompts, self.config.longest_completion, self.options.temperature, rngs
-        )
+        limit, temperature = self.config.longest_completion, self.options.temperature
+        with self.hardware.autocast():
+            completions = complete(self.model, prompts, limit, temperature, rngs)
         return [
             self._read(completion, len(prompt), self._marks(request.problem, question))
             for request, question, prompt, completion in zip(
@@ -107,26 +101,3 @@ class TransformerSolver(nsr.Solver, nsr.Trainable):
             failure = nsr.Failure("unparsed", "not-an-answer", f"the network wrote '{reply}'")
         usage = nsr.Usage(input_tokens=read, output_tokens=len(words))
         return nsr.Attempt(answer, failure, reply, completion.margin, usage, marks=marks)
-
-
-def _load(path: Path, task: str) -> tuple[Decoder, DecoderConfig]:
-    checkpoint = Checkpoint.load(path)
-    header = checkpoint.header
-    if (header.architecture, header.task) != (ARCHITECTURE, task):
-        raise nsr.NsrError(
-            f"{path} holds a {header.architecture} for the task {header.task}, "
-            f"not a {ARCHITECTURE} for {task}"
-        )
-    if header.steps_done < header.steps:
-        log.warning("%s is unfinished: step %d of %d", path, header.steps_done, header.steps)
-    try:
-        config = DecoderConfig.model_validate(header.config)
-        model = Decoder(config.shape, len(config.vocabulary))
-        model.load_state_dict(checkpoint.tensors)
-    except (ValidationError, RuntimeError) as error:
-        raise nsr.NsrError(
-            f"{path} is damaged: its weights do not fit its configuration"
-        ) from error
-    if not all(weights.isfinite().all() for weights in model.parameters()):
-        raise nsr.NsrError(f"{path} is damaged: some weights are not finite")
-    return model, config

@@ -51,7 +51,7 @@ def test_the_seed_fixes_the_file(tmp_path):
 
 def test_a_resumed_run_ends_with_the_same_bytes(tmp_path, monkeypatch, caplog):
     monkeypatch.setattr(objective, "_RESCORE_STEPS", 4)
-    monkeypatch.setattr("nsr.plugins.neural.trainer._SAVING_SHARE", float("inf"))
+    monkeypatch.setattr("nsr.plugins.neural.saving._SAVING_SHARE", float("inf"))
     train(tmp_path / "whole", 12)
     for step in (3, 6):
         with pytest.raises(KeyboardInterrupt):

@@ -1,0 +1,102 @@
+"""Saving a training as it goes, and finding where it stopped."""
+
+import logging
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import torch
+from torch import Tensor, nn
+
+from nsr import NsrError
+from nsr.plugins.neural import parallel
+from nsr.plugins.neural.checkpoints import Checkpoint, Header
+
+if TYPE_CHECKING:
+    from nsr.plugins.neural.trainer import Objective
+
+log = logging.getLogger(__name__)
+
+# A large model is saved less often than asked, so that saving takes at most this much of the time.
+_SAVING_SHARE = 0.1
+
+
+@dataclass
+class Saver:
+    header: Header
+    out: Path
+    model: nn.Module
+    optimizer: torch.optim.Optimizer
+    objective: "Objective"
+    seconds: float
+    due: float = 0.0
+    """When to save next, by ``time.monotonic``."""
+
+    @property
+    def _resume_file(self) -> Path:
+        return self.out.with_name(f"{self.out.name}.resume")
+
+    def save(self, done: int) -> None:
+        if not parallel.is_first():
+            return
+        started = time.monotonic()
+        current = self.header.model_copy(update={"steps_done": done})
+        if done < current.steps:
+            Checkpoint(current, self._snapshot()).save(self._resume_file)
+        Checkpoint(current, self.model.state_dict()).save(self.out)
+        if done == current.steps:
+            self._resume_file.unlink(missing_ok=True)
+        now = time.monotonic()
+        self.due = now + max(self.seconds, (now - started) / _SAVING_SHARE)
+
+    def restore(self) -> int:
+        """Load what this job has already done, and give its number of steps."""
+        if (saved := _earlier_work(self.header, self.out, self._resume_file)) is None:
+            return 0
+        weights: dict[str, Tensor] = {}
+        moments: dict[int, dict[str, Tensor]] = {}
+        for key, tensor in saved.tensors.items():
+            match key.split("/"):
+                case ["optimizer", index, name]:
+                    moments.setdefault(int(index), {})[name] = tensor.clone()
+                case ["objective", name]:
+                    self.objective.state[name] = tensor.clone()
+                case _:
+                    weights[key] = tensor
+        self.model.load_state_dict(weights)
+        self.optimizer.load_state_dict({**self.optimizer.state_dict(), "state": moments})
+        done = saved.header.steps_done
+        if parallel.is_first() and done == self.header.steps:
+            log.info("%s is already trained", self.out)
+        elif parallel.is_first():
+            log.info("resuming from step %d of %d", done, self.header.steps)
+        return done
+
+    def _snapshot(self) -> dict[str, Tensor]:
+        tensors = dict(self.model.state_dict())
+        for index, moments in self.optimizer.state_dict()["state"].items():
+            tensors |= {f"optimizer/{index}/{name}": each for name, each in moments.items()}
+        return tensors | {f"objective/{name}": each for name, each in self.objective.state.items()}
+
+
+def _earlier_work(header: Header, out: Path, resume_file: Path) -> Checkpoint | None:
+    """Refuse to write over anything but this job's own work."""
+    path = resume_file if resume_file.exists() else out
+    if not path.exists():
+        return None
+    advice = "choose another --out, or start again with --overwrite"
+    try:
+        saved = Checkpoint.load(path)
+    except NsrError as error:
+        raise NsrError(f"{error}; {advice}") from error
+    old, new = (
+        {"task": each.task, "architecture": each.architecture, "steps": each.steps, **each.recipe}
+        for each in (saved.header, header)
+    )
+    if changed := [key for key in new if old.get(key) != new[key]]:
+        changes = ", ".join(f"{key} was {old.get(key)} and is now {new[key]}" for key in changed)
+        raise NsrError(f"{path} is from another run ({changes}); {advice}")
+    if path == out and saved.header.steps_done < header.steps:
+        raise NsrError(f"{out} is unfinished and {resume_file} is gone; {advice}")
+    return saved
