@@ -8,7 +8,15 @@
 The names in ``__all__`` are the public API. ``nsr.core`` and ``nsr.cli`` are internal.
 """
 
-from nsr.core.abilities import Decomposable, Enumerable, Splittable, Tokenizable
+from nsr.core.abilities import (
+    Decomposable,
+    Enumerable,
+    Partitioned,
+    Scorecard,
+    Scored,
+    Splittable,
+    Tokenizable,
+)
 from nsr.core.attempts import Attempt, Failure, Request, Step, Turn, Usage
 from nsr.core.certificate import Certificate, certify
 from nsr.core.composition import compose, generate, inspect, train
@@ -47,6 +55,7 @@ __all__ = [
     "Options",
     "ParseError",
     "Parser",
+    "Partitioned",
     "Pipeline",
     "Record",
     "Refusal",
@@ -54,6 +63,8 @@ __all__ = [
     "Report",
     "Request",
     "Row",
+    "Scorecard",
+    "Scored",
     "Solver",
     "Splittable",
     "Step",

@@ -43,6 +43,21 @@ def _parse_options(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]
     return options
 
 
+def _parse_sweep(
+    _: click.Context, __: click.Parameter, axes: tuple[str, ...]
+) -> dict[str, list[str]]:
+    sweep = {}
+    for axis in axes:
+        name, _equals, listed = (part.strip() for part in axis.partition("="))
+        values = [value.strip() for value in listed.split(",")]
+        if not all(values):
+            raise click.BadParameter(f"{axis!r} is not COMPONENT.KEY=V1,V2,...")
+        if name in sweep:
+            raise click.BadParameter(f"{name!r} is swept twice; list its values together")
+        sweep[name] = values
+    return sweep
+
+
 def load_registry() -> nsr.Registry:
     meta = click.get_current_context().meta
     if meta.get(DEBUG):
@@ -76,6 +91,13 @@ _options = click.option(
     help="Set an option; `nsr show NAME` lists them.",
 )
 _kb = click.option("--kb", metavar="FILE", help="A knowledge base that all the problems share.")
+sweep_option = click.option(
+    "--sweep",
+    multiple=True,
+    metavar="COMPONENT.KEY=V1,V2,...",
+    callback=_parse_sweep,
+    help="Run each value. Several sweeps make a grid.",
+)
 
 task_options = _all_of(
     click.option("--task", required=True, metavar="NAME", help="The kind of problem."),
@@ -100,6 +122,8 @@ pipeline_options = _all_of(
     click.option("--pipeline", metavar="NAME", help="A named pipeline, in place of its parts."),
     _kb,
 )
+
+override_options = _all_of(_options, sweep_option, _kb)
 
 input_options = _all_of(
     click.option(

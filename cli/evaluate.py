@@ -9,35 +9,15 @@ from nsr.cli import arguments, running
 from nsr.core.experiments.plan import DEFAULT_PROBLEMS
 
 
-def _parse_sweep(
-    _: click.Context, __: click.Parameter, axes: tuple[str, ...]
-) -> dict[str, list[str]]:
-    sweep = {}
-    for axis in axes:
-        name, _equals, listed = (part.strip() for part in axis.partition("="))
-        values = [value.strip() for value in listed.split(",")]
-        if not all(values):
-            raise click.BadParameter(f"{axis!r} is not COMPONENT.KEY=V1,V2,...")
-        if name in sweep:
-            raise click.BadParameter(f"{name!r} is swept twice; list its values together")
-        sweep[name] = values
-    return sweep
-
-
 @click.command("eval")
 @arguments.pipeline_options
-@click.option(
-    "--sweep",
-    multiple=True,
-    metavar="COMPONENT.KEY=V1,V2,...",
-    callback=_parse_sweep,
-    help="Run each value. Several sweeps make a grid.",
-)
+@arguments.sweep_option
 @arguments.input_options
 @click.option(
     "-n",
     type=click.IntRange(min=1),
-    help=f"Problems to generate for each cell (default {DEFAULT_PROBLEMS}), or the most to read.",
+    help=f"Problems to generate for each cell (default {DEFAULT_PROBLEMS}, or all of a split), "
+    "or the most to read.",
 )
 @click.option(
     "--seed", "seeds", multiple=True, default=[0], help="Default 0. Repeat it for several."

@@ -35,6 +35,12 @@ def command(
         [name.strip() for each in names for name in each.split(",")] or None
         for names in (by, means)
     ]
-    report = nsr.Report(*folders, by=fields[0], means=fields[1], baseline=baseline)
+    report = nsr.Report(
+        *folders,
+        by=fields[0],
+        means=fields[1],
+        baseline=baseline,
+        registry=arguments.load_registry(),
+    )
     default = Path(folders[0], "report" if len(folders) == 1 else "comparison")
     running.present(report, Path(out or default), as_json)

@@ -11,13 +11,15 @@ from nsr.cli import arguments, running
 @click.command("run")
 @click.argument("experiment", metavar="EXPERIMENT|FILE.yaml")
 @click.option("--size", metavar="NAME", help="Another of the experiment's sizes, such as paper.")
+@click.option("--only", multiple=True, metavar="LABEL", help="Keep only this of its pipelines.")
+@arguments.override_options
 @arguments.run_options
 @arguments.common_options
-def command(experiment: str, size: str | None, **how: Any) -> None:
+def command(experiment: str, **how: Any) -> None:
     """Run a grid of training, pipelines, data and seeds, keep the records, and report.
 
-    `nsr list experiments` shows the named ones.
+    `nsr list experiments` shows the named ones. -o, --sweep and --kb are laid over their own.
     """
-    running.conduct(
-        nsr.Experiment.load(experiment, size=size, registry=arguments.load_registry()), **how
-    )
+    changes = {name: how.pop(name) for name in ("size", "only", "options", "sweep", "kb")}
+    loaded = nsr.Experiment.load(experiment, **changes, registry=arguments.load_registry())
+    running.conduct(loaded, **how)

@@ -36,7 +36,7 @@ def conduct(
         say(f"stopped; what was done is in {out}, and the same command resumes", "yellow")
         sys.exit(1)
     try:
-        report = nsr.Report(out)
+        report = nsr.Report(out, registry=experiment.registry)
     except nsr.NsrError as error:
         advice = f"the records are safe in {out}; mend the experiment's report and run it again"
         raise nsr.NsrError(f"{error}\n{advice}") from error

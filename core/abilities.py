@@ -1,8 +1,9 @@
 """Optional abilities of a task. General solvers and strategies need these, not a named task."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Protocol, runtime_checkable
 
+from nsr.core.records import Record
 from nsr.core.trees import Tree
 
 
@@ -60,3 +61,37 @@ class Tokenizable(Protocol):
 
     def decode_answer(self, tokens: Sequence[str]) -> Any:
         """Read the tokens that a model wrote; return None if they are not an answer."""
+
+
+@runtime_checkable
+class Partitioned(Protocol):
+    """Options can divide a finite set of problems into a training part and a part to pose."""
+
+    def problem_count(self) -> int | None:
+        """Count the problems that ``sample`` poses, or give None if no split is set."""
+
+    def training_problems(self) -> Sequence[Any]:
+        """List the training part."""
+
+    def training_key(self) -> str | None:
+        """Give a text that differs whenever the training part does, or None without a split.
+
+        An experiment trains once for each key that its sweep comes to.
+        """
+
+
+class Scorecard(Protocol):
+    def add(self, record: Record) -> None:
+        """Take one record of a trial. They come in any order."""
+
+    def scores(self) -> Mapping[str, float]:
+        """Give the trial's figures by name, with shares as percentages."""
+
+
+@runtime_checkable
+class Scored(Protocol):
+    """A trial has figures of the task's own, which a report sums up over seeds and the sweep."""
+
+    @staticmethod
+    def scorecard() -> Scorecard:
+        """Start on one trial: one pipeline, at one point of a sweep, with one seed."""

@@ -40,6 +40,7 @@ class Assembly:
             strategies = [strategies]
         self.parts = parts = Parts(registry, task, parser)
         self.solver = parts.choose("solver", solver)
+        parts.take_defaults_of(self.solver)
         self.strategies = [parts.choose("strategy", name) for name in strategies]
         self._further = {
             offer: parts.choose_solvers_of(offer, self._preset + settings)

@@ -124,6 +124,8 @@ def given_value(model: type[Options], setting: Setting) -> Any:
     if setting.value == "null" and NoneType in types:
         return None
     if isinstance(setting.value, str) and Path in types:
+        if int in types and setting.value.isdecimal():
+            return setting.value
         folder = setting.file.parent if setting.file else Path()
         return folder / Path(setting.value).expanduser()
     return setting.value

@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from nsr.core.discovery import Offer
 from nsr.core.errors import NsrError
 from nsr.core.knowledge import Grounded
-from nsr.core.options import Options, Setting, build_options, given_value
+from nsr.core.options import Options, Setting, build_options, given_value, parse_settings
 from nsr.core.registry import Registry
 from nsr.core.text import suggest
 from nsr.core.training import Trainable
@@ -23,6 +24,7 @@ class Parts:
         self._registry = registry
         self.task_offer = registry.find("task", task)
         self._purposes = {self.task_offer: "run"}
+        self._defaults = registry.default_settings(self.task_offer)
         self.parser_offer = self.choose("parser", parser)
 
     def choose(self, kind: str, name: str | None, purpose: str = "run") -> Offer:
@@ -35,11 +37,16 @@ class Parts:
         self._purposes[offer] = purpose
         return offer
 
+    def take_defaults_of(self, solver: Offer) -> None:
+        """A registry's defaults, like any other setting, count above the solver's."""
+        own = parse_settings(solver.load().strategy_defaults)
+        self._defaults = [replace(each, is_default=True) for each in own] + self._defaults
+
     def choose_solvers_of(self, strategy: Offer, settings: list[Setting]) -> dict[str, Offer]:
         """Choose the further solvers that a strategy's options name, so that they take options."""
         names = {
             setting.key: setting.value
-            for setting in self._registry.default_settings(self.task_offer) + settings
+            for setting in self._defaults + settings
             if strategy.is_named(setting.component)
             and setting.key in strategy.load().solver_options
         }
@@ -56,7 +63,7 @@ class Parts:
         """Validate all options, then build the task and its parser and read the base."""
         models = {offer: offer.option_models()[use] for offer, use in self._purposes.items()}
         given: dict[Offer, list[Setting]] = {offer: [] for offer in models}
-        for setting in self._registry.default_settings(self.task_offer) + settings:
+        for setting in self._defaults + settings:
             named = [offer for offer in models if offer.is_named(setting.component)]
             takers = [offer for offer in named if setting.key in models[offer].model_fields]
             if not takers:
@@ -77,9 +84,12 @@ class Parts:
         for offer in models:
             self._check_abilities(offer)
         if kb is not None:
-            if not isinstance(self.task, Grounded):
-                raise NsrError(f"the task {self.task_offer.name} takes no knowledge base (--kb)")
-            self.task.load_kb(Path(kb), self.parser)
+            self.load_kb(kb)
+
+    def load_kb(self, kb: FilePath) -> None:
+        if not isinstance(self.task, Grounded):
+            raise NsrError(f"the task {self.task_offer.name} takes no knowledge base (--kb)")
+        self.task.load_kb(Path(kb), self.parser)
 
     def build(self, offer: Offer, *arguments: Any, **solvers: Any) -> Any:
         component = offer.load()(*arguments, self.options[offer], **solvers)

@@ -5,15 +5,27 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from nsr.core.errors import LimitError, ParseError, explain
+from nsr.core.abilities import Partitioned
+from nsr.core.errors import LimitError, NsrError, ParseError, explain
 from nsr.core.inputs import Item
 from nsr.core.task import Parser, Task
+from nsr.core.text import counted
 
 log = logging.getLogger(__name__)
 
+NO_PROBLEMS = "the task's options leave no problem to pose"
+
+
+def problem_count(task: Task[Any, Any]) -> int | None:
+    return task.problem_count() if isinstance(task, Partitioned) else None
+
 
 def generate_items(parser: Parser[Any], n: int, seed: int) -> Iterator[Item]:
-    for number in range(1, n + 1):
+    if (count := problem_count(parser.task)) == 0:
+        raise NsrError(NO_PROBLEMS)
+    if count is not None and count < n:
+        log.info("the split has only %s", counted(count, "problem"))
+    for number in range(1, min(n, count or n) + 1):
         yield item_of(parser, parser.task.sample(seed, number), number)
 
 

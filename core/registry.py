@@ -103,9 +103,13 @@ class Registry:
         return any(offer.is_named(name) for offer in self._offers)
 
     def label(self, offer: Offer) -> str:
-        """Give the plain name if no other plugin uses it, and the qualified one otherwise."""
-        shared = sum((each.kind, each.name) == (offer.kind, offer.name) for each in self._offers)
-        return offer.qualified_name if shared > 1 else offer.name
+        """Give the qualified name if another plugin uses the plain one.
+
+        Built-in namesakes serve different tasks, so they keep the plain name.
+        """
+        users = {e.plugin for e in self._offers if (e.kind, e.name) == (offer.kind, offer.name)}
+        is_clear = len(users) == 1 or users <= self._files[0][1].plugins.keys()
+        return offer.name if is_clear else offer.qualified_name
 
     def clashes(self) -> list[str]:
         """Describe each pair of components that a plain name cannot tell apart."""

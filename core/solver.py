@@ -1,7 +1,7 @@
 """Solver and Strategy: what answers problems, and what wraps it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -22,6 +22,9 @@ class Solver(Component, ABC):
 
     needs: ClassVar[tuple[type, ...]] = ()
     """The abilities that the task must have."""
+
+    strategy_defaults: ClassVar[Mapping[str, Any]] = {}
+    """Options, such as ``"verified.fallback"``, for a strategy that wraps this solver."""
 
     deterministic: bool = False
     """Whether one problem always gets one answer, so that asking twice is pointless."""

@@ -32,13 +32,25 @@ class Experiment:
 
     def __init__(self, name: str, plan: Plan) -> None:
         self.name = name
+        self.registry = plan.registry
         self._plan = plan
 
     @classmethod
     def load(
-        cls, source: FilePath, *, size: str | None = None, registry: Registry | None = None
+        cls,
+        source: FilePath,
+        *,
+        size: str | None = None,
+        only: Sequence[str] = (),
+        options: Mapping[str, Any] | None = None,
+        sweep: Mapping[str, Sequence[Any]] | None = None,
+        kb: FilePath | None = None,
+        registry: Registry | None = None,
     ) -> "Experiment":
-        """Take an experiment by its name in the registry, or from a YAML file."""
+        """Take an experiment by its name in the registry, or from a YAML file.
+
+        ``only`` keeps some of its pipelines. ``options``, ``sweep`` and ``kb`` replace its own.
+        """
         registry, name, path = registry or Registry(), os.fspath(source), Path(source)
         if path.suffix.lower() in (".yaml", ".yml"):
             name, (data, nodes) = path.stem, read_yaml(path)
@@ -53,7 +65,15 @@ class Experiment:
             if size not in spec.sizes:
                 raise NsrError(f"{name} has no size '{size}'; {suggest(size, spec.sizes)}")
             spec = validate(ExperimentSpec, f"{path}, size {size}", spec.at_size(size))
-        return cls(name, Plan(spec, path, registry))
+        for label in (only := _listed(only)):
+            if label not in spec.pipelines:
+                hint = suggest(label, map(repr, spec.pipelines))
+                raise NsrError(f"{name} has no pipeline '{label}'; {hint}")
+        if only:
+            spec = validate(ExperimentSpec, path, spec.with_only(only))
+        if kb is not None:
+            spec = spec.model_copy(update={"kb": os.fspath(Path(kb).expanduser().absolute())})
+        return cls(name, Plan(spec, path, registry, options, _axes(sweep, options or {})))
 
     @classmethod
     def of_pipeline(
@@ -78,8 +98,7 @@ class Experiment:
         registry, options = registry or Registry(), dict(options or {})
         settings = parse_settings(options)
         chosen = Assembly(registry, settings, task, parser, solver, strategies, pipeline)
-        if both := [name for name in sweep or () if name in options]:
-            raise NsrError(f"{both[0]} is both set and swept")
+        axes = _axes(sweep, options)
         name = registry.label(chosen.solver)
         for strategy in reversed(chosen.strategies):
             name = f"{registry.label(strategy)}({name})"
@@ -93,7 +112,7 @@ class Experiment:
             "pipelines": {pipeline or name: {"pipeline": pipeline} if pipeline else parts},
             "options": options,
             "kb": kb and os.fspath(kb),
-            "sweep": {key: _listed(values) for key, values in (sweep or {}).items()},
+            "sweep": axes,
             "input": [os.fspath(each) for each in _listed(inputs)],
             "format": format,
             "column": column,
@@ -137,6 +156,14 @@ class Experiment:
                     raise NsrError(f"--jobs and --scheduler need Dask; {advice}") from error
                 with connect(plan, folder, jobs, scheduler) as cluster:
                     runner.run(cluster)
+
+
+def _axes(
+    sweep: Mapping[str, Sequence[Any]] | None, options: Mapping[str, Any]
+) -> dict[str, list[Any]]:
+    if both := [name for name in sweep or () if name in options]:
+        raise NsrError(f"{both[0]} is both set and swept")
+    return {key: _listed(values) for key, values in (sweep or {}).items()}
 
 
 def _listed(values: Any) -> list[Any]:

@@ -15,9 +15,11 @@ from nsr.core.experiments.hashes import fingerprint
 from nsr.core.experiments.resolving import Resolver, typed_value
 from nsr.core.experiments.spec import Contender, ExperimentSpec
 from nsr.core.experiments.spool import Spool
+from nsr.core.experiments.trainings import Trainings
 from nsr.core.inputs import read_items
-from nsr.core.options import parse_settings, table_settings
+from nsr.core.options import Setting, parse_settings, table_settings
 from nsr.core.parts import Parts
+from nsr.core.problems import NO_PROBLEMS, problem_count
 from nsr.core.registry import Registry
 from nsr.core.text import suggest
 
@@ -26,9 +28,23 @@ DEFAULT_PROBLEMS = 100
 
 
 class Plan:
-    """``file`` is where the description stands. The paths in it are relative to that."""
+    """``file`` is where the description stands. The paths in it are relative to that.
 
-    def __init__(self, spec: ExperimentSpec, file: Path | None, registry: Registry) -> None:
+    ``options`` and ``sweep`` take the place of the description's, and their paths are relative to
+    the working directory.
+    """
+
+    def __init__(
+        self,
+        spec: ExperimentSpec,
+        file: Path | None,
+        registry: Registry,
+        options: Mapping[str, Any] | None = None,
+        sweep: Mapping[str, list[Any]] | None = None,
+    ) -> None:
+        options, self._own_axes = options or {}, sweep or {}
+        kept = {name: values for name, values in spec.sweep.items() if name not in options}
+        spec = spec.model_copy(update={"sweep": {**kept, **self._own_axes}})
         self.spec, self._file, self.registry = spec, file, registry
         runs = sum(len(each.trained) or 1 for each in spec.pipelines.values())
         size = math.prod(
@@ -36,22 +52,23 @@ class Plan:
         )
         if size > MAX_CELLS:
             raise NsrError(f"the grid has {size:,} cells, and the limit is {MAX_CELLS:,}")
-        self._resolver = Resolver(None if spec.kb is None else self._path(spec.kb))
-        self._shared = table_settings(spec.options, file)
+        self._kb = None if spec.kb is None else self._path(spec.kb)
+        self._resolver = Resolver(self._kb)
+        self._trainings = Trainings(spec, file, registry, self._resolver)
+        self._shared = table_settings(spec.options, file) + parse_settings(options)
+        self._counts: dict[str, int | None] = {}
         self._generated: set[tuple[str, ...]] = set()
         self._applied: set[str] = set()
         self._posed: dict[str, tuple[str, Any]] = {}
         self.inputs = {name: self._spool(name) for name in spec.input}
-        self.models = {
-            (name, seed): self._model(number, name, seed)
-            for number, name in enumerate(spec.training, 1)
-            for seed in spec.seeds
-        }
         self.cells = [
             cell
             for label, contender in spec.pipelines.items()
             for cell in self._cells(label, contender)
         ]
+        if not self.cells:
+            raise NsrError(NO_PROBLEMS)
+        self.models = self._trainings.models
         self._check_names()
 
     def _path(self, name: str) -> Path:
@@ -62,15 +79,11 @@ class Plan:
         items = read_items(path, format=self.spec.format, column=self.spec.column)
         return Spool("standard input" if name == "-" else str(path), items, self.spec.n)
 
-    def _model(self, number: int, name: str, seed: int) -> Model:
-        training = self.spec.training[name]
-        parts = Parts(self.registry, self.spec.task, None)
-        solver = parts.choose("solver", training.solver, purpose="train")
-        of_task = [each for each in self._shared if parts.task_offer.is_named(each.component)]
-        parts.configure(of_task + table_settings(training.options, self._file))
-        setup, options = self._resolver.setup(parts, solver), self._resolver.options(parts)
-        file = f"checkpoints/training-{number}-seed-{seed}.safetensors"
-        return Model(name, seed, training.steps, setup, options, file)
+    def _swept(self, values: Mapping[str, Any]) -> list[Setting]:
+        return [
+            each if name in self._own_axes else replace(each, file=self._file)
+            for name, each in zip(values, parse_settings(values), strict=True)
+        ]
 
     def _cells(self, label: str, contender: Contender) -> Iterator[Cell]:
         points: dict[str, Mapping[str, Any]] = {}
@@ -81,7 +94,7 @@ class Plan:
             given = {name: swept[name] for name in point}
             if (key := fingerprint(point)) not in points:
                 points[key] = given
-                yield from self._cells_at(label, contender, assembly, point)
+                yield from self._cells_at(label, contender, assembly, point, self._swept(given))
             elif points[key] != given:
                 raise NsrError(f"the sweep has {points[key]} and {given}, which are the same")
 
@@ -89,7 +102,7 @@ class Plan:
         self, contender: Contender, swept: Mapping[str, Any]
     ) -> tuple[Assembly, dict[str, Any]]:
         own = table_settings(contender.options, self._file)
-        point = [replace(each, file=self._file) for each in parse_settings(swept)]
+        point = self._swept(swept)
         solver = contender.solver
         if contender.trained and not (solver or contender.pipeline):
             solver = self.spec.training[contender.trained[0]].solver
@@ -112,7 +125,12 @@ class Plan:
         return assembly, {f"{s.component}.{s.key}": typed_value(parts, s) for s in point}
 
     def _cells_at(
-        self, label: str, contender: Contender, assembly: Assembly, point: dict[str, Any]
+        self,
+        label: str,
+        contender: Contender,
+        assembly: Assembly,
+        point: dict[str, Any],
+        swept: list[Setting],
     ) -> Iterator[Cell]:
         parts = assembly.parts
         setup = self._resolver.setup(parts, assembly.solver, assembly.strategies)
@@ -121,31 +139,40 @@ class Plan:
         options = self._resolver.options(parts)
         self._check_same_problems(label, parts, point, options[setup.task])
         if contender.trained:
-            self._check_loads(label, contender, assembly.solver)
             options[setup.solver]["checkpoint"] = None
+        if (count := self._count(parts, options[setup.task])) == 0:
+            return
         trainings: list[str | None] = [*contender.trained] or [None]
         inputs: list[str | None] = [*self.inputs] or [None]
         for trained, name, seed in itertools.product(trainings, inputs, self.spec.seeds):
             spool = None if name is None else self.inputs[name]
             origin = [spool.hash] if spool else [options[setup.task], seed]
+            model = None
+            if trained is not None:
+                model = self._trainings.model(trained, seed, parts.task, self._shared, swept)
+                _check_loads(label, assembly.solver, model)
             yield Cell(
                 series=f"{label}, {trained}" if len(trainings) > 1 else label,
                 point=point | ({"data": name} if len(inputs) > 1 else {}),
                 seed=seed,
-                n=spool.count if spool else self.spec.n or DEFAULT_PROBLEMS,
+                n=spool.count if spool else count,
                 setup=setup,
                 options=options,
                 problems=fingerprint(setup.task, *origin, options.get("kb")),
                 input=name,
-                model=None if trained is None else self.models[trained, seed],
+                model=model,
             )
 
-    def _check_loads(self, label: str, contender: Contender, solver: Offer) -> None:
-        loads = "checkpoint" in solver.load().Options.model_fields
-        for name in contender.trained:
-            trains = self.models[name, self.spec.seeds[0]].setup.solver
-            if not loads or trains != solver.qualified_name:
-                raise NsrError(f"the solver of '{label}' cannot load what '{name}' trains")
+    def _count(self, parts: Parts, task_options: Any) -> int:
+        """Say how many problems a cell generates. By default, a split poses all that it has."""
+        if (key := fingerprint(task_options)) not in self._counts:
+            # Only a split depends on the base, which can be slow to read.
+            if self._kb and problem_count(parts.task) is not None:
+                parts.load_kb(self._kb)
+            self._counts[key] = problem_count(parts.task)
+        if (count := self._counts[key]) is None:
+            return self.spec.n or DEFAULT_PROBLEMS
+        return min(count, self.spec.n or count)
 
     def _check_same_problems(
         self, label: str, parts: Parts, point: Mapping[str, Any], task_options: Any
@@ -181,3 +208,9 @@ class Plan:
                 raise NsrError(
                     f"the report names an unknown pipeline '{name}'; {suggest(name, series)}"
                 )
+
+
+def _check_loads(label: str, solver: Offer, model: Model) -> None:
+    loads = "checkpoint" in solver.load().Options.model_fields
+    if not loads or model.setup.solver != solver.qualified_name:
+        raise NsrError(f"the solver of '{label}' cannot load what '{model.name}' trains")

@@ -1,5 +1,6 @@
 """The format of an experiment, in a registry or in a file of its own."""
 
+from collections.abc import Collection
 from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
@@ -95,6 +96,21 @@ class ExperimentSpec(Section):
         for name in self.training.keys() - used:
             raise ValueError(f"no pipeline lists the training '{name}' under 'trained'")
         return self
+
+    def with_only(self, labels: Collection[str]) -> dict[str, Any]:
+        """Give the data with these pipelines, and only what bears on them."""
+        data = self.model_dump()
+        kept = {label: each for label, each in self.pipelines.items() if label in labels}
+        series = {*kept, *(f"{k}, {name}" for k, each in kept.items() for name in each.trained)}
+        trained = {name for each in kept.values() for name in each.trained}
+        data["pipelines"] = {label: data["pipelines"][label] for label in kept}
+        data["training"] = {
+            name: each for name, each in data["training"].items() if name in trained
+        }
+        report = data["report"]
+        report["published"] = [each for each in report["published"] if each["beside"] in series]
+        report["baseline"] = report["baseline"] if report["baseline"] in series else None
+        return data
 
     def at_size(self, size: str) -> dict[str, Any]:
         """Give the data with a size laid over it, mapping by mapping."""

@@ -34,6 +34,7 @@ def save(report: Report, out: Path) -> None:
         "version": 1,
         "rows": report.rows,
         "differences": report.differences,
+        "scores": report.scores,
         "warnings": report.warnings,
     }
     files = _figures(report)
@@ -42,6 +43,7 @@ def save(report: Report, out: Path) -> None:
         "report.json": json.dumps(document, indent=1),
         "accuracy.csv": _csv(report.rows),
         "differences.csv": _csv(report.differences),
+        "scores.csv": _csv(report.scores),
     }
     files |= {name: text.encode(errors="backslashreplace") for name, text in texts.items()}
     try:

@@ -10,7 +10,10 @@ from typing import Any
 from nsr.core.errors import NsrError
 from nsr.core.experiments import journal
 from nsr.core.experiments.manifest import Manifest
+from nsr.core.records import Record
+from nsr.core.registry import Registry
 from nsr.core.reports.pairing import Scores, differences
+from nsr.core.reports.scores import Scoreboard
 from nsr.core.reports.series import Run, coordinates, name_series
 from nsr.core.reports.tally import Tally
 from nsr.core.text import counted, suggest, value_text
@@ -26,7 +29,8 @@ class Report:
     other. What is left unset comes from the first run that lists a paper's figures, or else from
     the first run.
 
-    Its public API is the constructor, ``rows``, ``differences``, ``warnings`` and ``save``.
+    Its public API is the constructor, ``rows``, ``differences``, ``scores``, ``warnings`` and
+    ``save``.
     """
 
     def __init__(
@@ -35,6 +39,7 @@ class Report:
         by: Sequence[str] | None = None,
         means: Sequence[str] | None = None,
         baseline: str | None = None,
+        registry: Registry | None = None,
     ) -> None:
         paths = {Path(each).resolve(): Path(each) for each in folders}.values()
         self.runs = [Run(path, Manifest.read(path)) for path in paths]
@@ -53,6 +58,7 @@ class Report:
         self._axes = _names(None, [*swept, *self.by])
         self._fields: set[str] = set()
         self._steps: dict[str, int | None] = {}
+        self._board = Scoreboard(registry or Registry())
 
         named = zip(self.runs, name_series(self.runs, self._axes, self.by), strict=True)
         scores = [each for run, names in named for each in self._read(run, names)]
@@ -78,6 +84,8 @@ class Report:
         ]
         """For each pipeline and group: accuracy, interval, statuses and costs, as JSON values."""
         self.examples = [self._tallies[key].examples for key in keys]
+        self.scores = list(self._board.rows())
+        """The task's own figures: highest, mean and SD over each pipeline's trials."""
         self._add_published()
         for name in self.means:
             if all(row["means"][name] is None for row in self.rows):
@@ -105,6 +113,10 @@ class Report:
                 self._steps[each.series] = training.steps
         points = [coordinates(cell, self._axes) for cell in cells]
         self._fields.update(*points)
+        cards = [
+            self._board.open(cell.task, name, {k: point[k] for k in self.by if k in point})
+            for cell, name, point in zip(cells, names, points, strict=True)
+        ]
         count = 0
         for record in journal.latest(run.folder, cells):
             own, count = scores[record["cell"] - 1], count + 1
@@ -117,7 +129,10 @@ class Report:
                         f"grouping by {', '.join(self.by)} gives more than {MAX_ROWS:,} rows"
                     )
                 tally = self._tallies[own.series, group] = Tally(self.means)
-            tally.add(record, own.cell.trusted_height)
+            parsed = Record.from_dict(record)
+            if card := cards[record["cell"] - 1]:
+                card.add(parsed)
+            tally.add(parsed, record, own.cell.trusted_height)
             own.codes[record["number"] - 1] = 2 * group + (record["status"] == "correct")
         if not count:
             raise NsrError(f"{run.folder} has no records yet")

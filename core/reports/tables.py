@@ -49,8 +49,19 @@ def tables(report: Report) -> list[Table]:
         "only it right": lambda row: f"{row['wins']:,}",
         "only the other": lambda row: f"{row['losses']:,}",
     }
+    scores: Columns = {
+        "trials": lambda row: f"{row['trials']:,}",
+        "highest": lambda row: "" if row["sd"] is None else f"{row['highest']:.1f}",
+        "mean": lambda row: f"{row['mean']:.1f}",
+        "SD": lambda row: "" if row["sd"] is None else f"{row['sd']:.1f}",
+    }
+    swept = {"pipeline", *(name for row in report.scores for name in row["by"])}
+    scored = {name: show for name, show in keys.items() if name in swept}
     found = [
         _table("Accuracy", keys, accuracy, report.rows),
+        _table(
+            "The task's scores", scored | {"score": lambda row: row["score"]}, scores, report.scores
+        ),
         _table("Statuses and cost", keys, outcomes, report.rows),
         _table(
             "Paired differences",
@@ -76,7 +87,7 @@ def _table(title: str, keys: Columns, columns: Columns, rows: Sequence[Row]) -> 
 
 
 def _by(name: str) -> Callable[[Row], str]:
-    return lambda row: group_text(row["by"][name])
+    return lambda row: group_text(row["by"].get(name))
 
 
 def _count(status: str) -> Callable[[Row], str]:

@@ -35,8 +35,7 @@ class Tally:
         self._seeds: dict[int, list[int]] = defaultdict(lambda: [0, 0])
         self._within: bool | None = None
 
-    def add(self, data: dict[str, Any], trusted_height: int | None) -> None:
-        record = Record.from_dict(data)
+    def add(self, record: Record, data: dict[str, Any], trusted_height: int | None) -> None:
         self.summary.add(record)
         scores = self._seeds[data.get("seed", 0)]
         scores[0] += record.status == "correct"

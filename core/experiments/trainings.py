@@ -1,0 +1,48 @@
+"""The checkpoints that an experiment trains."""
+
+from pathlib import Path
+from typing import Any
+
+from nsr.core.abilities import Partitioned
+from nsr.core.experiments.cells import Model
+from nsr.core.experiments.resolving import Resolver
+from nsr.core.experiments.spec import ExperimentSpec
+from nsr.core.options import Setting, table_settings
+from nsr.core.parts import Parts
+from nsr.core.registry import Registry
+
+
+class Trainings:
+    """One for each name and seed and, if the sweep changes the task's split, for each split."""
+
+    def __init__(
+        self, spec: ExperimentSpec, file: Path | None, registry: Registry, resolver: Resolver
+    ) -> None:
+        self._spec, self._file, self._registry, self._resolver = spec, file, registry, resolver
+        self._splits: dict[str | None, int] = {}
+        self._models: dict[tuple[int, int, int], Model] = {}
+
+    @property
+    def models(self) -> dict[str, Model]:
+        return {model.file: model for _, model in sorted(self._models.items())}
+
+    def model(
+        self, name: str, seed: int, task: Any, shared: list[Setting], point: list[Setting]
+    ) -> Model:
+        """Give the model for a cell, whose task has the ``shared`` and the swept options."""
+        key = task.training_key() if isinstance(task, Partitioned) else None
+        split = self._splits.setdefault(key, len(self._splits) + 1)
+        number = list(self._spec.training).index(name) + 1
+        place = (number, split, self._spec.seeds.index(seed))
+        if place not in self._models:
+            training = self._spec.training[name]
+            parts = Parts(self._registry, self._spec.task, None)
+            solver = parts.choose("solver", training.solver, purpose="train")
+            settings = shared if key is None else shared + point
+            of_task = [each for each in settings if parts.task_offer.is_named(each.component)]
+            parts.configure(of_task + table_settings(training.options, self._file))
+            setup, options = self._resolver.setup(parts, solver), self._resolver.options(parts)
+            part = "" if key is None else f"-split-{split}"
+            file = f"checkpoints/training-{number}{part}-seed-{seed}.safetensors"
+            self._models[place] = Model(name, seed, training.steps, setup, options, file)
+        return self._models[place]
