@@ -17,6 +17,9 @@ tasks:
   syllogism:
     parser: syllogism/mixed
     solver: syllogism/prover
+    options:
+      syllogism/gnn:
+        checkpoint: plugins/syllogism/gnn/gnn.safetensors
 
 pipelines:
   boolean-recursive:
@@ -33,6 +36,12 @@ pipelines:
     options:
       transformer:
         temperature: 1.0
+
+  syllogism-hybrid:
+    summary: The graph network selects, and the prover checks, trims and falls back; always right
+    task: syllogism
+    solver: gnn
+    strategies: [verified]
 
 experiments:
   depth-votes:
@@ -104,3 +113,160 @@ experiments:
     options: {boolean.sampler: deepest-leaf}
     n: 1000
     report: {baseline: "sampled, recursive"}
+
+  syllogism-stratified: &stratified
+    summary: Hypotheses of the base trained on, tested and trained (the syllogism paper's Tables 3 and 14)
+    task: syllogism
+    options: {syllogism.split: stratified}
+    sweep: {syllogism.part: [test, train]}
+    training:
+      mlp: {solver: mlp}
+      rnn: &rnn
+        solver: rnn
+        options: {rnn: &brief-rnn {epochs: 200, batch: 128, learning_rate: 0.01, schedule: one-cycle}}
+      cnn: {solver: cnn}
+      transformer: &encoder
+        solver: transformer
+        options: {transformer: &brief-encoder {epochs: 100, learning_rate: 0.004, schedule: one-cycle}}
+      gnn: {solver: gnn}
+    pipelines: &networks
+      mlp: {trained: mlp}
+      rnn: {trained: rnn}
+      cnn: {trained: cnn}
+      transformer: {trained: transformer}
+      gnn: {trained: gnn}
+    report: {by: [syllogism.part, valid]}
+    sizes:
+      paper: &as-published
+        seeds: [0, 1, 2]
+        sweep: {syllogism.base: [1, 2, 3, 4, 5]}
+        training: &published-recipes
+          rnn: {options: {rnn: &published {epochs: 250, batch: 20, learning_rate: 0.001, schedule: constant}}}
+          mlp: {options: {mlp: &published-mlp {<<: *published, width: 2500}}}
+          cnn: {options: {cnn: *published}}
+          transformer: {options: {transformer: {<<: *published, epochs: 350}}}
+
+  syllogism-short: &protocol
+    summary: Lengths up to 5 left out of training (the syllogism paper's Figures 3 to 5, left)
+    task: syllogism
+    options: {syllogism.split: short}
+    sweep: {syllogism.type_2: [tested, untested, trained]}
+    training:
+      mlp:
+        solver: mlp
+        options: {mlp: &brief-mlp {width: 600, epochs: 200, batch: 32, learning_rate: 0.003, schedule: one-cycle}}
+      rnn: *rnn
+      cnn:
+        solver: cnn
+        options: {cnn: &brief-cnn {epochs: 80, batch: 64, learning_rate: 0.003, schedule: one-cycle}}
+      transformer: *encoder
+      gnn: {solver: gnn}
+    pipelines: *networks
+    report: {by: [distance, syllogism.type_2]}
+    sizes: {paper: *as-published}
+
+  syllogism-long:
+    <<: *protocol
+    summary: The 5 longest lengths of each type left out (the syllogism paper's Figures 3 to 5, right)
+    options: {syllogism.split: long}
+
+  syllogism-removed:
+    <<: *protocol
+    summary: One type of inference left out (the syllogism paper's Table 4)
+    options: {syllogism.split: removed}
+    sweep: {syllogism.removed: [1, 2, 3, 4, 5, 6, 7, 3+5]}
+    report:
+      source: &syllogism-paper Vargas Guzmán, Szymanik and Malicki, Testing the limits of logical reasoning in neural and hybrid models
+      published:
+        - {label: MLP, beside: mlp, accuracy: {1: 0, 2: 0, 3: 0.071, 4: 0.001, 5: 0, 6: 0, 7: 0}}
+        - {label: RNN, beside: rnn, accuracy: {1: 0, 2: 0, 3: 0.185, 4: 0.006, 5: 0, 6: 0, 7: 0}}
+        - {label: CNN, beside: cnn, accuracy: {1: 0, 2: 0, 3: 0.07, 4: 0.003, 5: 0, 6: 0, 7: 0}}
+        - {label: TRA, beside: transformer, accuracy: {1: 0, 2: 0, 3: 0.132, 4: 0.025, 5: 0.001, 6: 0, 7: 0}}
+
+  syllogism-combinations:
+    <<: *protocol
+    summary: Premises of one chain never combined in training (the syllogism paper's Table 5)
+    options: {syllogism.split: combinations}
+    sweep: {syllogism.chain: [2, 4, 6, 8]}
+    report: {}
+
+  syllogism-new-base:
+    <<: *protocol
+    summary: Trained on one base, tested on another (the syllogism paper's Tables 6, 7, 15 and 16)
+    options: {syllogism.split: stratified}
+    sweep: {syllogism.base: [1, 2, 3], syllogism.new_base: [1, 2, 3]}
+    report:
+      by: valid
+      source: *syllogism-paper
+      published:
+        - {label: MLP, beside: mlp, accuracy: {"true": 0, "false": 0.633}}
+        - {label: RNN, beside: rnn, accuracy: {"true": 0, "false": 0.112}}
+        - {label: CNN, beside: cnn, accuracy: {"true": 0, "false": 0.953}}
+        - {label: TRA, beside: transformer, accuracy: {"true": 0, "false": 0.819}}
+    sizes: {paper: {seeds: [0, 1, 2], training: *published-recipes}}
+
+  syllogism-encodings:
+    summary: Learned embeddings in place of one-hot input (the syllogism paper's Table 8)
+    task: syllogism
+    options: {syllogism: {split: stratified, hypotheses: valid}}
+    training:
+      mlp: {solver: mlp, options: {mlp: *brief-mlp}}
+      mlp, embedded: {solver: mlp, options: {mlp: {<<: *brief-mlp, embedding: 8}}}
+      rnn: *rnn
+      rnn, embedded: {solver: rnn, options: {rnn: {<<: *brief-rnn, embedding: 32}}}
+      cnn: {solver: cnn, options: {cnn: *brief-cnn}}
+      cnn, embedded: {solver: cnn, options: {cnn: {<<: *brief-cnn, embedding: 32}}}
+      transformer: *encoder
+      transformer, embedded: {solver: transformer, options: {transformer: {<<: *brief-encoder, embedding: 32}}}
+    pipelines:
+      mlp: {trained: mlp}
+      mlp, embedded: {trained: "mlp, embedded"}
+      rnn: {trained: rnn}
+      rnn, embedded: {trained: "rnn, embedded"}
+      cnn: {trained: cnn}
+      cnn, embedded: {trained: "cnn, embedded"}
+      transformer: {trained: transformer}
+      transformer, embedded: {trained: "transformer, embedded"}
+    sizes:
+      paper:
+        seeds: [0, 1, 2]
+        training:
+          <<: *published-recipes
+          mlp, embedded: {options: {mlp: *published-mlp}}
+          rnn, embedded: {options: {rnn: *published}}
+          cnn, embedded: {options: {cnn: *published}}
+          transformer, embedded: {options: {transformer: {<<: *published, epochs: 350}}}
+
+  syllogism-many-bases:
+    summary: Trained on many generated bases, tested on new ones; the shipped gnn and its control
+    task: syllogism
+    options: {syllogism: {split: stratified, base: 0}}
+    sweep: {syllogism.new_base: [1, 2, 3]}
+    training:
+      mlp:
+        solver: mlp
+        options: {mlp: {bases: 500, width: 250, epochs: 3, batch: 128, schedule: one-cycle}}
+    pipelines:
+      mlp: {trained: mlp}
+      gnn: {solver: gnn}
+      hybrid: {pipeline: syllogism-hybrid}
+    report: {by: valid}
+    sizes:
+      paper: {training: {mlp: {options: {mlp: {bases: 12000, width: 2500, epochs: 10}}}}}
+
+  syllogism-large-bases:
+    summary: The shipped gnn on bases up to 10 times the size of those it was trained on
+    task: syllogism
+    options: {syllogism: {hypotheses: valid, per_base: 500}}
+    sweep: {syllogism.terms: [66, 200, 660]}
+    n: 2000
+    pipelines: &shipped
+      gnn: {solver: gnn}
+
+  syllogism-redundant:
+    summary: The shipped gnn on bases in which a hypothesis can have several proofs
+    task: syllogism
+    options: {syllogism: {hypotheses: valid, per_base: 200}}
+    sweep: {syllogism.redundant: [0, 2, 8, 32]}
+    n: 2000
+    pipelines: {<<: *shipped, hybrid: {pipeline: syllogism-hybrid}}

@@ -1,4 +1,4 @@
-"""Syllogistic premise selection: the task, its parsers and a complete prover.
+"""Syllogistic premise selection: the task, its parsers, a complete prover and networks.
 
 A solver gets a ``Query``, whose premises and hypothesis are ``Proposition``s, and answers with a
 ``Selection``.
@@ -32,5 +32,15 @@ def nsr_parsers() -> list[nsr.Entry]:
 
 @nsr.hookimpl
 def nsr_solvers() -> list[nsr.Entry]:
-    summary = "A sound and complete prover that uses the fewest premises"
-    return [nsr.Entry("prover", summary, f"{__name__}.prover:Prover", tasks=["syllogism"])]
+    solvers = (
+        ("prover", "A sound and complete prover that uses the fewest premises", "prover:Prover"),
+        ("gnn", "A graph network for bases it never saw; it comes trained", "gnn.solver:GnnSolver"),
+        ("mlp", "The syllogism paper's perceptron", "networks.solvers:MlpSolver"),
+        ("rnn", "The syllogism paper's recurrent network", "networks.solvers:RnnSolver"),
+        ("cnn", "The syllogism paper's convolutional network", "networks.solvers:CnnSolver"),
+        ("transformer", "The syllogism paper's encoder", "networks.solvers:EncoderSolver"),
+    )
+    return [
+        nsr.Entry(name, summary, f"{__name__}.{target}", tasks=["syllogism"])
+        for name, summary, target in solvers
+    ]

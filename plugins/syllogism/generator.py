@@ -26,10 +26,10 @@ _FORESTS, _FOREST_TERMS, _LINKINGS = 60, 4000, 40
 
 
 def generate_base(
-    rng: Random, names: Sequence[str], trees: int, premises: int
+    rng: Random, names: Sequence[str], trees: int, premises: int, forests: int = _FORESTS
 ) -> list[Proposition]:
     """Needs at least two terms a tree, and from none to ``len(names) - trees`` premises but A."""
-    candidates = max(1, min(_FORESTS, _FOREST_TERMS // len(names)))
+    candidates = max(1, min(forests, _FOREST_TERMS // len(names)))
     drafts = (_Draft(rng, len(names), trees, premises) for _ in range(candidates))
     best, name = min(drafts, key=lambda each: _distance(each.counts)), rng.sample(names, len(names))
     return [

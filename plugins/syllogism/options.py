@@ -1,17 +1,69 @@
-"""The options of the syllogism task. They all concern generated problems."""
+"""The options of the syllogism task: how problems are generated, and how they are split."""
 
-from typing import Literal, Self
+import re
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 import nsr
 
+_NUMBER_OR_FILE = Field(union_mode="left_to_right")
 
-class SyllogismOptions(nsr.Options):
+# Each option means something under these splits only.
+_APPLIES = {"type_2": ("short", "long"), "removed": ("removed",), "chain": ("combinations",)}
+
+
+class SplitOptions(nsr.Options):
+    split: Literal["stratified", "short", "long", "removed", "combinations"] | None = Field(
+        default=None, description="Divide one base's hypotheses, and say what is kept for the test"
+    )
+    part: Literal["test", "train"] = Field(default="test", description="The part that is posed")
+    base: Annotated[int | Path | None, _NUMBER_OR_FILE] = Field(
+        default=None, description="A generated base's number, or a file. Unset: --kb, or else 1"
+    )
+    new_base: Annotated[int | Path | None, _NUMBER_OR_FILE] = Field(
+        default=None, description="Pose all hypotheses of this base, and train on the other"
+    )
+    type_2: Literal["tested", "untested", "trained"] = Field(
+        default="tested", description="For short and long; trained is at every length, untested"
+    )
+    removed: str = Field(default="1", description="For removed: a type, or several, as in 3+5")
+    chain: int = Field(default=4, ge=2, description="For combinations: the chain's length")
+    split_seed: int = Field(default=0, description="Draws the split; a run's seed does not")
+
+    @property
+    def removed_types(self) -> set[int]:
+        return set(map(int, self.removed.split("+")))
+
+    @field_validator("removed", mode="before")
+    @classmethod
+    def _lists_types(cls, value: Any) -> str:
+        types = re.split(r"\s*[+,]\s*", str(value).strip("[] "))
+        if not set(types) <= set("1234567"):
+            raise ValueError("expected types from 1 to 7, as in 3 or 3+5")
+        return "+".join(sorted(set(types)))
+
+    @model_validator(mode="after")
+    def _all_apply(self) -> Self:
+        for key in sorted(self.model_fields_set & _APPLIES.keys()):
+            if self.split not in _APPLIES[key]:
+                raise ValueError(f"{key} needs split={' or '.join(_APPLIES[key])}")
+        if self.split is None and (self.part != "test" or self.new_base is not None):
+            raise ValueError("part and new_base need a split, such as split=stratified")
+        if self.part != "test" and self.new_base is not None:
+            raise ValueError("a new base is posed whole, so it has no training part")
+        return self
+
+
+class SyllogismOptions(SplitOptions):
     trees: int = Field(default=4, ge=1, description="Trees of A premises in a generated base")
     terms: int = Field(default=66, ge=2, le=100_000, description="Terms in a generated base")
     premises: int | None = Field(
         default=None, description="Premises in a generated base. Unset: 78 for every 66 terms"
+    )
+    redundant: int = Field(
+        default=0, ge=0, le=10_000, description="Further premises that follow from the others"
     )
     words: bool = Field(default=False, description="Write sentences over pseudo-words, not Ax1x2")
     hypotheses: Literal["all", "valid", "invalid"] = Field(
@@ -26,6 +78,11 @@ class SyllogismOptions(nsr.Options):
     per_base: int | None = Field(
         default=None, ge=1, description="Hypotheses before the next base. Unset: all that fit"
     )
+
+    @property
+    def training_key(self) -> str:
+        posing = {"part", "new_base", "hypotheses", "type", "length", "type_2"}
+        return f"{self.model_dump_json(exclude=posing)} {self.type_2 == 'trained'}"
 
     @property
     def premise_count(self) -> int:
@@ -45,4 +102,6 @@ class SyllogismOptions(nsr.Options):
             )
         if self.hypotheses == "invalid" and (self.type, self.length) != (None, None):
             raise ValueError("an invalid hypothesis has no type or length")
+        if self.split and self.per_base is not None:
+            raise ValueError("a split has one base, so per_base does not apply")
         return self

@@ -17,6 +17,8 @@ from nsr.plugins.syllogism.query import Query
 # A large base has too many hypotheses to list, so only some subjects are taken.
 _MOST_HYPOTHESES = 500_000
 _FRUITLESS_BASES = 20
+_TRIES = 200
+"""For each redundant premise."""
 
 
 class Series:
@@ -48,28 +50,39 @@ class Series:
     def _round(self, index: int) -> tuple[Base, list[Proposition]]:
         if self._current is None or self._current[0] != index:
             rng, options = Random(nsr.derive_seed(self.seed, "base", index)), self._options
-            base = self._background or Base(
-                generate_base(rng, _names(rng, options), options.trees, options.premise_count)
-            )
+            base = self._background or generated_base(rng, options)
             fitting = (
-                each for each in _hypotheses(rng, list(base.terms)) if self._fits(base, each)
+                each for each in _hypotheses(rng, list(base.terms)) if fits(options, base, each)
             )
             hypotheses = list(fitting)
             rng.shuffle(hypotheses)
             self._current = (index, base, hypotheses[: options.per_base])
         return self._current[1:]
 
-    def _fits(self, base: Base, hypothesis: Proposition) -> bool:
-        wanted = self._options
-        if (wanted.hypotheses, wanted.type, wanted.length) == ("all", None, None):
-            return True
-        if (inference := base.walks.prove(hypothesis)) is None:
-            return wanted.hypotheses == "invalid"
-        return (
-            wanted.hypotheses != "invalid"
-            and wanted.type in (None, inference.type)
-            and wanted.length in (None, inference.length)
-        )
+
+def generated_base(rng: Random, options: SyllogismOptions) -> Base:
+    names = _names(rng, options)
+    base = Base(generate_base(rng, names, options.trees, options.premise_count))
+    premises = dict.fromkeys(base.premises)
+    for _ in range(_TRIES * options.redundant):
+        claim = Proposition(rng.choice(QUANTIFIERS), *rng.sample(names, 2))
+        if len(premises) < len(base) + options.redundant and base.walks.prove(claim):
+            premises[claim] = None
+    if len(premises) < len(base) + options.redundant:
+        raise nsr.NsrError("too little follows from this base; lower syllogism.redundant")
+    return Base(premises) if options.redundant else base
+
+
+def fits(wanted: SyllogismOptions, base: Base, hypothesis: Proposition) -> bool:
+    if (wanted.hypotheses, wanted.type, wanted.length) == ("all", None, None):
+        return True
+    if (inference := base.walks.prove(hypothesis)) is None:
+        return wanted.hypotheses == "invalid"
+    return (
+        wanted.hypotheses != "invalid"
+        and wanted.type in (None, inference.type)
+        and wanted.length in (None, inference.length)
+    )
 
 
 def _hypotheses(rng: Random, terms: Sequence[str]) -> list[Proposition]:

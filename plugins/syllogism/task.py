@@ -1,6 +1,8 @@
 """The syllogism task."""
 
 from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -12,8 +14,10 @@ from nsr.plugins.syllogism.inspection.findings import inspect
 from nsr.plugins.syllogism.language.kb_files import read_statements
 from nsr.plugins.syllogism.language.terms import Background
 from nsr.plugins.syllogism.options import SyllogismOptions
+from nsr.plugins.syllogism.protocol import Protocol
 from nsr.plugins.syllogism.query import Query, Selection
 from nsr.plugins.syllogism.sampling import Series
+from nsr.plugins.syllogism.scores import Scorecard
 
 _VERDICTS = dict.fromkeys(("true", "yes", "1", "valid", "follows", "entailment"), True)
 _VERDICTS |= dict.fromkeys(("false", "no", "0", "invalid", "neutral", "contradiction"), False)
@@ -35,16 +39,39 @@ class SyllogismTask(nsr.Task[Query, Selection], nsr.Grounded):
 
     def __init__(self, options: Any = None) -> None:
         super().__init__(options)
-        self.background = Background()
+        self._kb: Background | None = None
         self._series: Series | None = None
+        self.background = Background()
+        if self.options.split or self.options.base is not None:
+            self.background = self._protocol.posed
+
+    @cached_property
+    def _protocol(self) -> Protocol:
+        return Protocol(self.options, self._kb)
 
     def generate(self, rng: Random) -> Query:
         return self.sample(rng.getrandbits(63), 1)
 
     def sample(self, seed: int, number: int) -> Query:
+        if self.options.split:
+            return self._protocol.problem(seed, number)
         if self._series is None or self._series.seed != seed:
             self._series = Series(self.options, self.background.base or None, seed)
         return self._series.problem(number)
+
+    def problem_count(self) -> int | None:
+        return len(self._protocol.hypotheses) if self.options.split else None
+
+    def training_problems(self) -> list[Query]:
+        """Give the training part of the split, which is the stratified one if none is set."""
+        return self._protocol.training_problems()
+
+    def training_key(self) -> str | None:
+        return self.options.training_key if self.options.split else None
+
+    @staticmethod
+    def scorecard() -> Scorecard:
+        return Scorecard()
 
     def reference(self, problem: Query) -> Selection:
         if problem.base.clash:
@@ -53,7 +80,12 @@ class SyllogismTask(nsr.Task[Query, Selection], nsr.Grounded):
         return Selection(True, inference.premises) if inference else Selection(False)
 
     def grade(self, problem: Query, answer: Selection) -> nsr.Grade:
-        return grading.grade(problem, _checked(answer))
+        grade = grading.grade(problem, _checked(answer))
+        if self.options.split:
+            return replace(
+                grade, details={**grade.details, **self._protocol.judge(problem, answer)}
+            )
+        return grade
 
     def check(self, problem: Query, answer: Selection) -> Selection | None:
         return grading.trim(problem, _checked(answer))
@@ -71,6 +103,7 @@ class SyllogismTask(nsr.Task[Query, Selection], nsr.Grounded):
             "type": inference and inference.type,
             "length": inference and inference.length,
             "terms": len(base.terms),
+            **(self._protocol.describe(problem) if self.options.split else {}),
         }
 
     def dump_answer(self, answer: Selection) -> dict[str, Any]:
@@ -91,7 +124,9 @@ class SyllogismTask(nsr.Task[Query, Selection], nsr.Grounded):
         return grading.present(record)
 
     def load_kb(self, path: Path, parser: nsr.Parser[Any]) -> None:
-        self.background = Background(read_statements(path, getattr(parser, "styles", None)))
+        self._kb = Background(read_statements(path, getattr(parser, "styles", None)))
+        self._protocol = Protocol(self.options, self._kb)
+        self.background = self._protocol.posed
         self._series = None
 
     def inspect_kb(self, problem: Query | None) -> nsr.Inspection:

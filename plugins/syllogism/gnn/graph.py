@@ -1,0 +1,54 @@
+"""A base as the network sees it: numbered terms and typed edges, and nothing derived from them."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+import torch
+from torch import Tensor
+
+from nsr.plugins.syllogism.propositions import QUANTIFIERS, Proposition
+
+RELATIONS = 6
+"""A and O in each direction, and E and I, which are the same in both."""
+
+_BACKWARDS = (4, 1, 2, 5)
+
+
+class Graph:
+    """Formulas are rows of a quantifier, a subject and a predicate."""
+
+    def __init__(
+        self,
+        premises: Sequence[Proposition],
+        hypotheses: Sequence[Proposition],
+        place: torch.device,
+    ) -> None:
+        numbers: dict[str, int] = {}
+
+        def rows(claims: Iterable[Proposition]) -> Tensor:
+            numbered = [
+                [QUANTIFIERS.index(q), *(numbers.setdefault(t, len(numbers)) for t in terms)]
+                for q, *terms in claims
+            ]
+            return torch.tensor(numbered, dtype=torch.long, device=place).view(-1, 3)
+
+        self.premises, self.hypotheses = rows(premises), rows(hypotheses)
+        self.terms = len(numbers)
+        quantifiers, subjects, predicates = self.premises.T
+        backwards = torch.tensor(_BACKWARDS, device=place)[quantifiers]
+        self.senders, order = torch.cat([subjects, predicates]).sort(stable=True)
+        self.receivers = torch.cat([predicates, subjects])[order]
+        self.relations = torch.cat([quantifiers, backwards])[order]
+
+    def edges_from(self, terms: Tensor) -> tuple[Tensor, Tensor]:
+        """Give every edge that leaves one of these terms, and that term's place among them."""
+        first = self._first_edges[terms]
+        counts = self._first_edges[terms + 1] - first
+        places = torch.repeat_interleave(counts)
+        offsets = first - (counts.cumsum(0) - counts)
+        return offsets[places] + torch.arange(len(places), device=terms.device), places
+
+    @cached_property
+    def _first_edges(self) -> Tensor:
+        terms = torch.arange(self.terms + 1, device=self.senders.device)
+        return torch.searchsorted(self.senders, terms)

@@ -1,0 +1,95 @@
+"""What the graph network learns: whether a hypothesis follows and, if so, from which premises."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+from random import Random
+
+import torch
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+import nsr
+from nsr.plugins.neural import parallel
+from nsr.plugins.syllogism.gnn.graph import Graph
+from nsr.plugins.syllogism.gnn.network import Gnn
+from nsr.plugins.syllogism.inference import STAGES, Walks
+from nsr.plugins.syllogism.lessons import Lesson
+
+_ANCHORS, _PROOFS, _ROUNDS = 10, 48, 48
+_VERDICT_WEIGHT, _CHOICE_WEIGHT = 3, 10
+
+
+class Exercise:
+    """A lesson as tensors."""
+
+    def __init__(self, lesson: Lesson, place: torch.device) -> None:
+        self.graph = Graph(lesson.premises, list(lesson.labels), place)
+        inferences = lesson.labels.values()
+        types = [each.type if each else 0 for each in inferences]
+        counts = Counter(types)
+        self.follows = torch.tensor(types, device=place) > 0
+        self.weights = torch.tensor([1 / counts[each] for each in types])
+        """Drawn by these, every type is equally likely."""
+        needed = torch.zeros(len(types), len(lesson.premises), dtype=torch.bool)
+        cells = [(row, n - 1) for row, each in enumerate(inferences) if each for n in each.premises]
+        needed[*torch.tensor(cells, dtype=torch.long).view(-1, 2).T] = True
+        self.needed = needed.to(place)
+        self.has_rival = torch.tensor(list(_have_rivals(lesson)), device=place)
+
+
+def _have_rivals(lesson: Lesson) -> Iterator[bool]:
+    """Say of each hypothesis whether it has a second minimal proof."""
+    search = cache(Walks(enumerate(lesson.premises, 1)).search)
+    for (quantifier, subject, predicate), inference in lesson.labels.items():
+        start, end = STAGES[quantifier]
+        without = partial(search, (start, subject))
+        yield bool(inference and any((end, predicate) in without(n) for n in inference.premises))
+
+
+class GraphObjective:
+    def __init__(
+        self,
+        model: Gnn,
+        draw: Callable[[Random], Exercise],
+        graphs: int,
+        sparsity: float,
+        seed: int,
+    ) -> None:
+        self.state: dict[str, Tensor] = {}
+        self._model, self._draw, self._graphs = model, draw, graphs
+        self._sparsity, self._seed = sparsity, seed
+
+    def losses(self, step: int) -> Iterator[Tensor]:
+        for number in parallel.share(range(self._graphs)):
+            seed = nsr.derive_seed(self._seed, "graph", step, number)
+            loss = self._loss(self._draw(Random(seed)), torch.Generator().manual_seed(seed))
+            # Few weights leave room for the logic, but not for one base's landmarks.
+            yield (loss + self._sparsity * self._model.steps.abs().sum()) / self._graphs
+
+    def _loss(self, exercise: Exercise, generator: torch.Generator) -> Tensor:
+        """Mark the terms of a few hypotheses, and learn from every hypothesis over those terms."""
+        model, graph = self._model, exercise.graph
+
+        def some(rows: Tensor, count: int) -> Tensor:
+            weights = exercise.weights[rows.cpu()]
+            return rows[weights.multinomial(min(count, len(rows)), generator=generator)]
+
+        hypotheses = graph.hypotheses
+        everything = torch.arange(len(hypotheses), device=hypotheses.device)
+        marked = hypotheses[some(everything, _ANCHORS), 1:].unique()
+        states = model.spread(graph, marked, _ROUNDS)
+        columns = torch.searchsorted(marked, hypotheses[:, 1:].contiguous())
+
+        rows = everything[torch.isin(hypotheses[:, 1:], marked).all(1)]
+        verdicts = model.follows(states, hypotheses[rows], columns[rows])
+        follows = exercise.follows[rows]
+        loss = _VERDICT_WEIGHT * binary_cross_entropy_with_logits(verdicts, follows.float())
+        if not (len(graph.premises) and follows.any()):
+            return loss
+        rows = some(rows[follows], _PROOFS)
+        choices = model.needs(states, graph, hypotheses[rows], columns[rows])
+        # Where another proof exists, its premises are no more wrong than the label's.
+        counted = exercise.needed[rows] | ~exercise.has_rival[rows, None]
+        wanted = exercise.needed[rows].float()
+        return loss + _CHOICE_WEIGHT * binary_cross_entropy_with_logits(choices, wanted, counted)

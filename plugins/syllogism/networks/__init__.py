@@ -1,0 +1,1 @@
+"""The syllogism paper's four networks, each trained on bases of one size and vocabulary."""
