@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := "$(abspath $(VENV))/bin"
 INSTALLED := $(VENV)/.installed
 
-.PHONY: demo test install lint bench checkpoint table
+.PHONY: demo test install lint bench checkpoint gnn table
 
 demo: $(INSTALLED)
 	$(BIN)/nsr solve --task boolean --solver transformer --strategy ast-recursive
@@ -33,6 +33,11 @@ checkpoint: $(INSTALLED)
 	$(BIN)/nsr certify --task boolean --solver transformer \
 		-o transformer.checkpoint=build/transformer.safetensors
 	cp build/transformer.safetensors plugins/boolean/transformer.safetensors
+
+gnn: $(INSTALLED)
+	OMP_NUM_THREADS=1 $(BIN)/nsr train --task syllogism --solver gnn \
+		-o gnn.device=cpu --out build/gnn.safetensors
+	cp build/gnn.safetensors plugins/syllogism/gnn/gnn.safetensors
 
 table: $(INSTALLED)
 	$(BIN)/python -m nsr.plugins.boolean.minimize.table_builder

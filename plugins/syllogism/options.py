@@ -46,9 +46,10 @@ class SplitOptions(nsr.Options):
 
     @model_validator(mode="after")
     def _all_apply(self) -> Self:
-        for key in sorted(self.model_fields_set & _APPLIES.keys()):
-            if self.split not in _APPLIES[key]:
-                raise ValueError(f"{key} needs split={' or '.join(_APPLIES[key])}")
+        for key, splits in _APPLIES.items():
+            is_set = getattr(self, key) != SplitOptions.model_fields[key].default
+            if is_set and self.split not in splits:
+                raise ValueError(f"{key} needs split={' or '.join(splits)}")
         if self.split is None and (self.part != "test" or self.new_base is not None):
             raise ValueError("part and new_base need a split, such as split=stratified")
         if self.part != "test" and self.new_base is not None:

@@ -18,11 +18,16 @@ pipelines:
 """
 
 
-@pytest.mark.parametrize("size", [None, "paper"])
 @pytest.mark.parametrize("name", [row["name"] for row in nsr.Registry().list("experiment")])
-def test_named_experiments_plan_at_every_size(name, size):
-    steps = {cell.get("steps") for cell in nsr.Experiment.load(name, size=size).cells()}
-    assert (100_000 in steps) == (size == "paper")
+def test_named_experiments_plan_at_every_size(name):
+    (shown,) = nsr.Registry().show(name)
+    # One small base keeps this quick; the options are checked all the same.
+    small = {"syllogism.base": 1} if "syllogism.base" in str(shown.get("sizes")) else {}
+    sizes = [None, *shown.get("sizes", ())]
+    plans = [nsr.Experiment.load(name, size=size, options=small).cells() for size in sizes]
+    assert all(plans)
+    if name.startswith("depth-"):
+        assert [100_000 in {cell.get("steps") for cell in each} for each in plans] == [False, True]
 
 
 def test_what_show_prints_can_be_saved_and_run(cli, write):

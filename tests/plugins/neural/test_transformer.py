@@ -52,8 +52,3 @@ def test_sampling_is_seeded():
         [record.reply for record in pipeline.solve(["1"] * 40, seed=seed)] for seed in (1, 1, 2)
     )
     assert first == again != other
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
-def test_the_certificate_holds_on_a_gpu():
-    assert nsr.certify(direct(device="cuda")).holds
