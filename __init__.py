@@ -12,6 +12,7 @@ from nsr.core.abilities import (
     Decomposable,
     Enumerable,
     Partitioned,
+    Promptable,
     Scorecard,
     Scored,
     Splittable,
@@ -20,12 +21,15 @@ from nsr.core.abilities import (
 from nsr.core.attempts import Attempt, Failure, Request, Step, Turn, Usage
 from nsr.core.certificate import Certificate, certify
 from nsr.core.composition import compose, generate, inspect, train
-from nsr.core.errors import LimitError, NsrError, ParseError
+from nsr.core.errors import LimitError, NsrError, ParseError, StoppedError
 from nsr.core.experiments.experiment import Experiment
 from nsr.core.experiments.journal import read_records
 from nsr.core.hooks import Entry, hookimpl
 from nsr.core.inputs import Item, Row, read_items, read_rows
 from nsr.core.knowledge import Grounded, Inspection
+from nsr.core.language.grading import grade, regrade
+from nsr.core.language.prompts import read_template, write_prompt
+from nsr.core.language.replies import read_reply
 from nsr.core.options import Options
 from nsr.core.pipeline import Pipeline
 from nsr.core.records import Record, Summary
@@ -57,6 +61,7 @@ __all__ = [
     "Parser",
     "Partitioned",
     "Pipeline",
+    "Promptable",
     "Record",
     "Refusal",
     "Registry",
@@ -68,6 +73,7 @@ __all__ = [
     "Solver",
     "Splittable",
     "Step",
+    "StoppedError",
     "Strategy",
     "Summary",
     "Task",
@@ -82,11 +88,16 @@ __all__ = [
     "counted",
     "derive_seed",
     "generate",
+    "grade",
     "hookimpl",
     "inspect",
     "read_items",
     "read_records",
+    "read_reply",
     "read_rows",
+    "read_template",
+    "regrade",
     "shorten",
     "train",
+    "write_prompt",
 ]

@@ -3,6 +3,7 @@ version: 1
 
 plugins:
   boolean: nsr.plugins.boolean
+  llm: nsr.plugins.llm
   neural: nsr.plugins.neural
   strategies: nsr.plugins.strategies
   syllogism: nsr.plugins.syllogism
@@ -36,6 +37,12 @@ pipelines:
     options:
       transformer:
         temperature: 1.0
+
+  challenger:
+    summary: What the experiment llm-versus sets against a language model; redefine it as your own
+    task: boolean
+    solver: transformer
+    strategies: [ast-recursive]
 
   syllogism-hybrid:
     summary: The graph network selects, and the prover checks, trims and falls back; always right
@@ -114,7 +121,83 @@ experiments:
     n: 1000
     report: {baseline: "sampled, recursive"}
 
-  syllogism-stratified: &stratified
+  llm-inference: &llm-inference
+    summary: Token budgets, self-reflection and recursion (the depth paper's Figure 1, left)
+    task: boolean
+    options: {boolean.variables: 4}
+    sweep: {boolean.depth: [2, 3, 4, 5, 6, 7, 8, 9]}
+    n: 100
+    pipelines:
+      4,096 tokens: &budget {solver: anthropic, options: {anthropic.max_tokens: 4096}}
+      16,384 tokens: {solver: anthropic, options: {anthropic.max_tokens: 16384}}
+      self-reflection: {<<: *budget, strategies: [self-reflection]}
+      recursion:
+        solver: anthropic
+        strategies: [ast-recursive]
+        options: {anthropic.max_tokens: 4096, ast-recursive: {height: 4, split_root: true}}
+    report:
+      baseline: 4,096 tokens
+      source: *depth-paper
+      published:
+        - {label: "Claude 3.7 Sonnet, at most", beside: "4,096 tokens", accuracy: {9: 0.1}}
+        - {label: "with recursion, at least", beside: recursion, accuracy: {9: 0.4}}
+
+  llm-lengths:
+    <<: *llm-inference
+    summary: The length of a reply against that of its problem (the depth paper's Figure 3)
+    pipelines:
+      4,096 tokens: *budget
+      16,384 tokens: {solver: anthropic, options: {anthropic.max_tokens: 16384}}
+    report: {means: [problem_characters, reply_characters]}
+
+  llm-fine-tuning:
+    <<: *llm-inference
+    summary: A small model before and after fine-tuning at depth 2 (the depth paper's Figure 1, right)
+    training:
+      tuned: {solver: huggingface, options: {boolean.depth: 2}}
+    pipelines:
+      base: {solver: huggingface}
+      tuned: {trained: tuned}
+    report: {baseline: base}
+
+  llm-fine-tuning-small:
+    summary: SmolLM2-135M, fine-tuned on closed expressions of height 2, with and without recursion
+    task: boolean
+    options:
+      huggingface: {model: &small-model HuggingFaceTB/SmolLM2-135M-Instruct, max_tokens: 320, batch: 32}
+      ast-recursive.height: 2
+    sweep: {boolean.depth: [2, 3, 4, 5, 6]}
+    n: 30
+    training:
+      tuned:
+        solver: huggingface
+        options:
+          boolean.negation: false
+          huggingface:
+            model: *small-model
+            prompt: plugins/boolean/prompts/brief.txt
+            height: 2
+            epochs: 3
+            examples_per_step: 4
+            learning_rate: 0.001
+    pipelines:
+      base: {solver: huggingface, options: {huggingface.prompt: plugins/boolean/prompts/brief.txt}}
+      tuned: {trained: tuned}
+      tuned, recursive: {trained: tuned, strategies: [ast-recursive]}
+      tuned, recursive, verified: {trained: tuned, strategies: [ast-recursive, verified]}
+    report: {baseline: tuned}
+
+  llm-versus:
+    summary: Your solver and a language model on the same closed expressions
+    task: boolean
+    sweep: {boolean.depth: [2, 3, 4, 5, 6, 7, 8, 9]}
+    n: 100
+    pipelines:
+      yours: {pipeline: challenger}
+      language model: {solver: anthropic}
+    report: {baseline: language model}
+
+  syllogism-stratified:
     summary: Hypotheses of the base trained on, tested and trained (the syllogism paper's Tables 3 and 14)
     task: syllogism
     options: {syllogism.split: stratified}

@@ -106,9 +106,12 @@ task_options = _all_of(
     _kb,
 )
 
+_task = click.option("--task", metavar="NAME", help="The kind of problem.")
+optional_task_options = _all_of(_task, _parser, _options, _kb)
+
 # The names are those of the arguments of nsr.compose.
 pipeline_options = _all_of(
-    click.option("--task", metavar="NAME", help="The kind of problem."),
+    _task,
     _parser,
     click.option("--solver", metavar="NAME", help="Default: the task's own."),
     click.option(

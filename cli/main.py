@@ -7,8 +7,20 @@ from typing import Any
 
 import click
 
-from nsr import NsrError
-from nsr.cli import certify, evaluate, generate, inspect, listing, report, run, show, solve, train
+from nsr import NsrError, StoppedError
+from nsr.cli import (
+    certify,
+    evaluate,
+    generate,
+    grade,
+    inspect,
+    listing,
+    report,
+    run,
+    show,
+    solve,
+    train,
+)
 from nsr.cli.arguments import DEBUG, common_options
 from nsr.cli.terminal import LogHandler, has_started, say
 from nsr.core.errors import explain
@@ -25,6 +37,9 @@ class _Commands(click.Group):
             raise
         except KeyboardInterrupt:
             say("stopped", "yellow")
+            sys.exit(1)
+        except StoppedError as error:
+            say(f"stopped: {error}", "yellow")
             sys.exit(1)
         except Exception as error:
             if ctx.meta.get(DEBUG):
@@ -47,5 +62,6 @@ def main() -> None:
     """
 
 
-for module in (listing, show, solve, generate, inspect, train, certify, evaluate, run, report):
+_COMMANDS = (listing, show, solve, generate, inspect, train, certify, evaluate, run, grade, report)
+for module in _COMMANDS:
     main.add_command(module.command)

@@ -32,6 +32,13 @@ def outline(steps: Sequence[nsr.Step], indent: str = "") -> Iterator[str]:
 
 
 def summary_text(summary: nsr.Summary, calls: int, seconds: float) -> str:
+    cost = [f"cost {summary.cost:.4g}"] if summary.cost else []
+    return ", ".join(
+        [score_text(summary), counted(calls, "solver call"), *cost, f"{seconds:.1f} s"]
+    )
+
+
+def score_text(summary: nsr.Summary) -> str:
     score = f"{summary.correct:,} of {summary.total:,} correct"
     if summary.total > 1:
         guess = percent(summary.best_constant)
@@ -39,5 +46,4 @@ def summary_text(summary: nsr.Summary, calls: int, seconds: float) -> str:
     others = [f"{n:,} {status}" for status, n in summary.statuses.items() if status != "correct"]
     marks = [f"{n:,} marked {mark}" for mark, n in sorted(summary.marks.items())]
     counts = [f"{n:,} {event}" for event, n in sorted(summary.counts.items())]
-    cost = [counted(calls, "solver call"), f"{seconds:.1f} s"]
-    return ", ".join([score, *others, *marks, *counts, *cost])
+    return ", ".join([score, *others, *marks, *counts])

@@ -78,4 +78,6 @@ def _show_cells(experiment: nsr.Experiment, as_json: bool) -> None:
         names = list(dict.fromkeys(name for cell in fullest for name in cell))
         emit_table(names, [[value_text(cell.get(name, "")) for name in names] for cell in cells])
     problems = counted(sum(cell["n"] for cell in cells), "problem")
+    if calls := sum(cell.get("calls", 0) for cell in cells):
+        problems += f", about {counted(calls, 'metered call')} if no reply is cached or redrawn"
     say(f"{counted(len(cells), 'cell')}, {problems}; nothing was run")

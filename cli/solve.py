@@ -15,6 +15,8 @@ from nsr.cli.terminal import emit, emit_json, say
 from nsr.core.text import counted
 
 _DEFAULT_COUNT = 10
+# For a metered solver: the most problems, and the most calls, that nobody has asked for.
+_METERED_COUNT, _METERED_CALLS = 3, 10
 _PROBLEM_WIDTH = 70
 
 
@@ -26,7 +28,8 @@ _PROBLEM_WIDTH = 70
     "-n",
     "count",
     type=click.IntRange(min=1),
-    help=f"How many problems to generate (default {_DEFAULT_COUNT}), or the most to read.",
+    help=f"How many problems to generate (default {_DEFAULT_COUNT}, fewer for a language model), "
+    "or the most to read.",
 )
 @arguments.seed_option
 @click.option("--trace", is_flag=True, help="Show how each answer was reached.")
@@ -52,7 +55,7 @@ def command(
     generated = not texts and not files
     items: Iterable[nsr.Item | str]
     if generated:
-        count = count or _DEFAULT_COUNT
+        count = count or _default_count(pipeline, seed)
         say(f"no input given: generating {counted(count, 'problem')} with seed {seed}")
         items = pipeline.generate(count, seed=seed)
     else:
@@ -67,6 +70,17 @@ def command(
         raise nsr.NsrError("the input holds no problems")
     say(rendering.summary_text(summary, pipeline.calls, time.perf_counter() - started))
     sys.exit(0 if summary.correct == summary.total else 1)
+
+
+def _default_count(pipeline: nsr.Pipeline, seed: int) -> int:
+    for count in range(_METERED_COUNT, 0, -1):
+        if (calls := pipeline.estimate_calls(pipeline.generate(count, seed=seed))) is None:
+            return _DEFAULT_COUNT
+        if calls <= _METERED_CALLS:
+            return count
+    raise nsr.NsrError(
+        f"one generated problem would take about {calls:,} calls; to make them, give -n 1"
+    )
 
 
 def _aside(records: Iterator[nsr.Record]) -> Iterator[nsr.Record]:

@@ -95,3 +95,24 @@ class Scored(Protocol):
     @staticmethod
     def scorecard() -> Scorecard:
         """Start on one trial: one pipeline, at one point of a sweep, with one seed."""
+
+
+@runtime_checkable
+class Promptable(Protocol):
+    """A problem can be put to a language model, and its answer read from the reply."""
+
+    def prompt_template(self) -> str:
+        """Give the instructions, with ``{name}`` for each field. They ask for ``<answer>`` tags."""
+
+    def prompt_fields(self, problem: Any) -> Mapping[str, str]:
+        """Give the text for each name in a template."""
+
+    def write_answer(self, problem: Any, answer: Any) -> str:
+        """Write an answer as a model should."""
+
+    def read_answer(self, problem: Any, text: str, tagged: bool) -> Any:
+        """Read the text that a reply gives as its answer; return None if it is none.
+
+        nsr has found the text and removed its Markdown. Unless it was ``tagged``, it may be prose
+        or run on into prose, so accept only what the problem's own words can make.
+        """

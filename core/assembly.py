@@ -1,13 +1,16 @@
 """The parts of one pipeline. They can be configured, and so checked, without being built."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
+from nsr.core.discovery import Offer
 from nsr.core.errors import NsrError
 from nsr.core.guard import Guard
 from nsr.core.options import Setting
 from nsr.core.parts import FilePath, Parts
 from nsr.core.pipeline import Pipeline
 from nsr.core.registry import Registry
+from nsr.core.rehearsal import StandIn
+from nsr.core.solver import Solver
 
 
 class Assembly:
@@ -51,11 +54,18 @@ class Assembly:
         self.parts.configure(self._preset + settings, kb)
 
     def build(self) -> Pipeline:
+        return self._build(lambda solver: self.parts.build(solver, self.parts.task))
+
+    def rehearse(self) -> Pipeline:
+        """Build the same pipeline with no solver loaded or called."""
+        return self._build(lambda solver: StandIn(self.parts.task))
+
+    def _build(self, make: Callable[[Offer], Solver]) -> Pipeline:
         parts = self.parts
-        innermost = outermost = Guard(parts.build(self.solver, parts.task))
+        innermost = outermost = Guard(make(self.solver))
         for offer in reversed(self.strategies):
-            further = self._further[offer].items()
-            built = {key: Guard(parts.build(each, parts.task)) for key, each in further}
+            built = {key: Guard(make(each)) for key, each in self._further[offer].items()}
             outermost = Guard(parts.build(offer, outermost, **built))
         labels = tuple(map(self._registry.label, self.strategies))
-        return Pipeline(parts.parser, outermost, innermost, labels)
+        rehearsal = self.rehearse if self.solver.load().metered else None
+        return Pipeline(parts.parser, outermost, innermost, labels, rehearsal)

@@ -30,6 +30,8 @@ class Request:
     turns: tuple[Turn, ...] = ()
     trace: bool = False
     """Whether the user wants ``Attempt.trace`` filled."""
+    run: str = ""
+    """The same for all the requests of one command, on any worker, so that a cap can span them."""
 
     def redraw(self, index: int) -> "Request":
         """Ask the same again, with randomness of its own."""
@@ -57,6 +59,8 @@ class Usage:
     calls: int = 0
     input_tokens: int = 0
     output_tokens: int = 0
+    cost: float = 0.0
+    """In the currency of the user's prices."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,13 +91,15 @@ class Attempt:
     trace: tuple[Step, ...] = ()
     counts: Mapping[str, int] = field(default_factory=dict)
     """Events that add up over the parts of a problem and over a run, such as ``redrawn``."""
+    replies: tuple[str, ...] = ()
+    """Every reply of a language model that went into it, in order."""
 
     def __post_init__(self) -> None:
         if (self.answer is None) == (self.failure is None):
             raise ValueError("an attempt needs either an answer or a failure")
 
     def built_on(self, parts: Collection["Attempt"]) -> "Attempt":
-        """Give a strategy's attempt the usage, solvers, marks, counts and margin of its parts."""
+        """Give a strategy's attempt its parts' usage, solvers, marks, counts, margin, replies."""
         counts: Counter[str] = Counter()
         for part in parts:
             if part.counts:
@@ -106,8 +112,10 @@ class Attempt:
                 sum(part.usage.calls for part in parts),
                 sum(part.usage.input_tokens for part in parts),
                 sum(part.usage.output_tokens for part in parts),
+                sum(part.usage.cost for part in parts),
             ),
             solver="+".join(sorted({name for each in solvers for name in each.split("+")} - {""})),
             counts=counts,
+            replies=tuple(reply for part in parts for reply in part.replies),
             marks=self.marks.union(*(part.marks for part in parts)),
         )

@@ -1,6 +1,7 @@
 """From names and options to work: ``compose``, ``generate``, ``train``, ``inspect``."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,7 @@ from nsr.core.assembly import Assembly
 from nsr.core.errors import NsrError
 from nsr.core.inputs import Item
 from nsr.core.knowledge import Inspection
+from nsr.core.language.prompts import read_template, write_prompt
 from nsr.core.options import parse_settings
 from nsr.core.parts import FilePath, Parts
 from nsr.core.pipeline import Pipeline
@@ -47,15 +49,30 @@ def generate(
     n: int,
     *,
     seed: int = 0,
+    prompts: bool | FilePath = False,
     parser: str | None = None,
     options: Mapping[str, Any] | None = None,
     kb: FilePath | None = None,
     registry: Registry | None = None,
 ) -> Iterator[Item]:
-    """Generate ``n`` labelled problems without loading a solver."""
+    """Generate ``n`` labelled problems without loading a solver.
+
+    With ``prompts``, each has its ``prompt`` among its measures, from the task's template or from
+    the file given.
+    """
     parts = Parts(registry or Registry(), task, parser)
     parts.configure(parse_settings(options or {}), kb)
-    return generate_items(parts.parser, n, seed)
+    items = generate_items(parts.parser, n, seed)
+    if prompts is False:
+        return items
+    template = None if prompts is True else read_template(Path(prompts))
+    return (
+        replace(
+            each,
+            measures={**each.measures, "prompt": write_prompt(parts.task, each.problem, template)},
+        )
+        for each in items
+    )
 
 
 def train(
@@ -82,6 +99,7 @@ def train(
         steps=steps,
         seed=seed,
         problems=None if items is None else _parse_all(parts.parser, items),
+        parser=parts.parser,
         overwrite=overwrite,
         on_progress=on_progress,
     )

@@ -11,6 +11,10 @@ class NsrError(Exception):
     """Something the user must mend. It stops a run, and its message is all that is shown."""
 
 
+class StoppedError(NsrError):
+    """A run that has reached a cap. Nothing is wrong, and it can be resumed."""
+
+
 class LimitError(Exception):
     """One problem is past a limit of size or time. It costs that problem, not the run."""
 

@@ -18,6 +18,9 @@ class Options(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
+    operational: ClassVar[frozenset[str]] = frozenset()
+    """The options that have no say in any answer. A run may resume with other values of them."""
+
     @field_validator("*", mode="before")
     @classmethod
     def _refuse_flag_as_number(cls, value: Any, info: ValidationInfo) -> Any:

@@ -77,6 +77,7 @@ class Summary:
         self.statuses: Counter[str] = Counter()
         self.marks: Counter[str] = Counter()
         self.counts: Counter[str] = Counter()
+        self.cost = 0.0
         self._expected: Counter[int] = Counter()
         for record in records:
             self.add(record)
@@ -85,6 +86,8 @@ class Summary:
         self.statuses[record.status] += 1
         self.marks.update(record.marks)
         self.counts.update(record.counts)
+        if isinstance(cost := record.details.get("cost"), float):
+            self.cost += cost
         if record.expected is not None:
             self._expected[hash(json.dumps(record.expected, sort_keys=True))] += 1
             if len(self._expected) > 2 * _ANSWERS_KEPT:

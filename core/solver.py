@@ -26,6 +26,15 @@ class Solver(Component, ABC):
     strategy_defaults: ClassVar[Mapping[str, Any]] = {}
     """Options, such as ``"verified.fallback"``, for a strategy that wraps this solver."""
 
+    metered: ClassVar[bool] = False
+    """Whether calls cost money or much time, so that nsr estimates them and starts with few."""
+
+    least_batch: int = 1
+    """How many problems a run should give it at once, however slow it is."""
+
+    converses: bool | None = None
+    """Whether it reads a request's ``turns`` and gives one raw reply. None if it does not say."""
+
     deterministic: bool = False
     """Whether one problem always gets one answer, so that asking twice is pointless."""
 
@@ -64,6 +73,8 @@ class Strategy(Solver):
         self.deterministic = inner.deterministic
         self.trusted_height = inner.trusted_height
         self.device = inner.device
+        self.least_batch = inner.least_batch
+        self.converses = inner.converses
 
     def refusal(self, problem: Any) -> Refusal | None:
         return self.inner.refusal(problem)

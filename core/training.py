@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from nsr.core.options import Options
+from nsr.core.task import Parser
 
 OnProgress = Callable[[int, int, Mapping[str, float]], None]
 
@@ -25,6 +26,8 @@ class TrainingJob:
     seed: int = 0
     problems: Sequence[Any] | None = None
     """The user's own problems; None leaves the data to the solver."""
+    parser: Parser[Any] | None = None
+    """For a solver that reads training data of its own."""
     overwrite: bool = False
     """Whether another run's files at ``out`` may be replaced."""
     on_progress: OnProgress = ignore_progress

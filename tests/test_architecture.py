@@ -32,7 +32,7 @@ def test_help_and_list_import_no_heavy_library(arguments):
 
 def test_general_code_names_no_task():
     names = "|".join(row["name"] for row in nsr.Registry().list("task"))
-    for folder in ("core", "cli", "plugins/strategies", "plugins/neural"):
+    for folder in ("core", "cli", "plugins/strategies", "plugins/neural", "plugins/llm"):
         for path in (ROOT / folder).rglob("*.py"):
             assert not re.search(rf"\b({names})\b", path.read_text(encoding="utf-8"), re.I), path
 

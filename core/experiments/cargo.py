@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 import yaml
 from distributed import Worker, WorkerPlugin, get_worker
 
-from nsr.core.errors import NsrError
+from nsr.core.errors import NsrError, StoppedError
 from nsr.core.experiments.cells import Model
 from nsr.core.experiments.shards import Outcome, Shard, Workshop
 from nsr.core.registry import Registry
@@ -76,7 +76,8 @@ class Cargo(WorkerPlugin):
             causes = [
                 f"on a worker, the plugin {name} failed to load: {why}" for name, why in failures
             ]
-            raise NsrError("\n".join([str(error), *causes])) from error
+            kind = StoppedError if isinstance(error, StoppedError) else NsrError
+            raise kind("\n".join([str(error), *causes])) from error
 
     def unpacked(self, work: Work) -> Work:
         options = {name: self._here(value) for name, value in work.setup.options.items()}

@@ -123,8 +123,11 @@ class Experiment:
         return cls(pipeline or name, Plan(spec, None, registry))
 
     def cells(self) -> list[dict[str, Any]]:
-        """Describe the grid, without running any of it."""
-        return [_described(number, cell) for number, cell in enumerate(self._plan.cells, 1)]
+        """Describe the grid, without running any of it. A metered solver's calls are estimated."""
+        return [
+            _described(number, cell, self._plan.estimate_calls(cell))
+            for number, cell in enumerate(self._plan.cells, 1)
+        ]
 
     def run(
         self,
@@ -181,7 +184,7 @@ def _only_experiment(path: Path) -> str:
     return names[0]
 
 
-def _described(number: int, cell: Cell) -> dict[str, Any]:
+def _described(number: int, cell: Cell, calls: int | None) -> dict[str, Any]:
     training = {"training": cell.model.name, "steps": cell.model.steps} if cell.model else {}
     return {
         "cell": number,
@@ -190,4 +193,5 @@ def _described(number: int, cell: Cell) -> dict[str, Any]:
         **cell.point,
         "seed": cell.seed,
         "n": cell.n,
+        **({} if calls is None else {"calls": calls}),
     }

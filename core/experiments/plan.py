@@ -25,6 +25,7 @@ from nsr.core.text import suggest
 
 MAX_CELLS = 10_000
 DEFAULT_PROBLEMS = 100
+_REHEARSED = 20
 
 
 class Plan:
@@ -55,7 +56,8 @@ class Plan:
         self._kb = None if spec.kb is None else self._path(spec.kb)
         self._resolver = Resolver(self._kb)
         self._trainings = Trainings(spec, file, registry, self._resolver)
-        self._shared = table_settings(spec.options, file) + parse_settings(options)
+        self._shared = table_settings(spec.options, file)
+        self._shared += self._trainings.take(parse_settings(options))
         self._counts: dict[str, int | None] = {}
         self._generated: set[tuple[str, ...]] = set()
         self._applied: set[str] = set()
@@ -70,6 +72,20 @@ class Plan:
             raise NsrError(NO_PROBLEMS)
         self.models = self._trainings.models
         self._check_names()
+
+    def estimate_calls(self, cell: Cell) -> int | None:
+        """For a metered solver, scale up from the cell's first problems."""
+        setup = cell.setup
+        if not self.registry.find("solver", setup.solver).load().metered:
+            return None
+        settings = parse_settings(setup.options)
+        choices = (setup.task, setup.parser, setup.solver, setup.strategies)
+        assembly = Assembly(self.registry, settings, *choices)
+        assembly.configure(settings, setup.kb)
+        pipeline, count = assembly.rehearse(), min(cell.n, _REHEARSED)
+        items = self.inputs[cell.input] if cell.input else pipeline.generate(count, seed=cell.seed)
+        calls = sum(record.calls for record in pipeline.stream(itertools.islice(items, count)))
+        return round(calls * cell.n / count)
 
     def _path(self, name: str) -> Path:
         return (self._file.parent if self._file else Path()) / Path(name).expanduser()

@@ -32,7 +32,7 @@ class Resolver:
         resolved: dict[str, Any] = {"kb": self._hash(self._kb)} if self._kb else {}
         for offer, options in parts.options.items():
             files = {k: self._hash(v) for k, v in options if isinstance(v, Path) and v.is_file()}
-            values = options.model_dump(mode="json") | files
+            values = options.model_dump(mode="json", exclude=set(options.operational)) | files
             resolved.setdefault(offer.qualified_name, {}).update(values)
         return resolved
 

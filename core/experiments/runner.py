@@ -2,6 +2,7 @@
 
 import itertools
 import logging
+import uuid
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -39,6 +40,7 @@ class Runner:
         self._sizes = [_FIRST_SHARD] * len(plan.cells)
         self._total = sum(cell.n for cell in plan.cells)
         self._done = sum(flags.count(1) for flags in self._finished)
+        self._run = uuid.uuid4().hex
         self._earlier = list(manifest.environments)
 
     @property
@@ -74,7 +76,8 @@ class Runner:
             pending = ((number, item) for number, done, item in numbered if not done)
             while batch := list(itertools.islice(pending, self._sizes[index])):
                 given = [item for _, item in batch if item]
-                yield Shard(index + 1, setup, cell.seed, [n for n, _ in batch], given or None)
+                numbers = [number for number, _ in batch]
+                yield Shard(index + 1, setup, cell.seed, numbers, given or None, self._run)
 
     def _setup(self, cell: Cell) -> Setup:
         if cell.model is None:
@@ -86,7 +89,9 @@ class Runner:
         scale = min(
             _GROWTH, _SHARD_SECONDS / max(outcome.seconds, 1e-6), _SHARD_BYTES / len(outcome.lines)
         )
-        self._sizes[shard.cell - 1] = max(1, min(_LARGEST_SHARD, int(len(shard.numbers) * scale)))
+        self._sizes[shard.cell - 1] = min(
+            _LARGEST_SHARD, max(outcome.least_batch, int(len(shard.numbers) * scale))
+        )
         if (where := outcome.environment) is None:
             return
         entry, known = self._manifest.cells[shard.cell - 1], self._manifest.environments

@@ -32,6 +32,7 @@ class Shard:
     """Cells, and the problems of a cell, count from 1."""
     items: Sequence[Item] | None
     """None if the problems are generated."""
+    run: str = ""
 
     def halves(self) -> list["Shard"]:
         middle = len(self.numbers) // 2
@@ -58,6 +59,7 @@ class Outcome:
     """For the whole shard, with making its problems but not with loading its solver."""
     environment: dict[str, Any] | None = None
     trusted_height: int | None = None
+    least_batch: int = 1
 
 
 class Workshop:
@@ -91,6 +93,7 @@ class Workshop:
 
     def solve(self, shard: Shard) -> Outcome:
         pipeline = self._pipeline(shard.setup)
+        pipeline.run = shard.run
         begun = time.perf_counter()
         items = shard.items or [
             item_of(pipeline.parser, pipeline.task.sample(shard.seed, number), number)
@@ -100,8 +103,9 @@ class Workshop:
         records = pipeline.solve(items, seed=shard.seed)
         ended = time.perf_counter()
         where = self._environment | {"device": pipeline.solver.device or "cpu"}
+        lines = shard.lines(records, ended - started)
         return Outcome(
-            shard.lines(records, ended - started), ended - begun, where, pipeline.trusted_height
+            lines, ended - begun, where, pipeline.trusted_height, pipeline.solver.least_batch
         )
 
     def _pipeline(self, setup: Setup) -> Pipeline:

@@ -19,8 +19,25 @@ class Trainings:
         self, spec: ExperimentSpec, file: Path | None, registry: Registry, resolver: Resolver
     ) -> None:
         self._spec, self._file, self._registry, self._resolver = spec, file, registry, resolver
+        self._given: dict[str, list[Setting]] = {}
         self._splits: dict[str | None, int] = {}
         self._models: dict[tuple[int, int, int], Model] = {}
+
+    def take(self, settings: list[Setting]) -> list[Setting]:
+        """Lay settings over the trainings that they fit, and give those that solving may need."""
+        rest = list(settings)
+        for name, training in self._spec.training.items():
+            parts = Parts(self._registry, self._spec.task, None)
+            solver = parts.choose("solver", training.solver, purpose="train")
+            models = solver.option_models()
+            self._given[name] = [
+                each
+                for each in settings
+                if solver.is_named(each.component) and each.key in models["train"].model_fields
+            ]
+            spent = [s for s in self._given[name] if s.key not in models["run"].model_fields]
+            rest = [each for each in rest if each not in spent]
+        return rest
 
     @property
     def models(self) -> dict[str, Model]:
@@ -40,7 +57,8 @@ class Trainings:
             solver = parts.choose("solver", training.solver, purpose="train")
             settings = shared if key is None else shared + point
             of_task = [each for each in settings if parts.task_offer.is_named(each.component)]
-            parts.configure(of_task + table_settings(training.options, self._file))
+            own = table_settings(training.options, self._file) + self._given[name]
+            parts.configure(of_task + own)
             setup, options = self._resolver.setup(parts, solver), self._resolver.options(parts)
             part = "" if key is None else f"-split-{split}"
             file = f"checkpoints/training-{number}{part}-seed-{seed}.safetensors"

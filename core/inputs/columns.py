@@ -10,6 +10,7 @@ from nsr.core.text import shorten
 
 _PROBLEM_NAMES = ("input", "expression", "expr", "formula", "problem", "question", "text")
 _LABEL_NAMES = ("target", "label", "expected", "answer")
+REPLY_NAMES = ("reply", "response", "completion", "prediction", "output")
 
 
 def normal(name: str) -> str:
@@ -26,11 +27,12 @@ def problem_columns(names: Sequence[str], wanted: str | None) -> list[int]:
 
 @dataclass(frozen=True)
 class Columns:
-    """The positions of the problem and, where there are any, its id and its label."""
+    """The positions of the problem and, where there are any, its id, label and reply."""
 
     problem: int
     id: int | None = None
     label: int | None = None
+    replies: tuple[int, ...] = ()
 
     @classmethod
     def named(cls, names: Sequence[str], wanted: str | None) -> "Columns":
@@ -45,7 +47,10 @@ class Columns:
             raise ValueError(f"no '{wanted or 'input'}' among {listed}{hint}")
         others = {normal(name): i for i, name in enumerate(names) if i != found[0]}
         label = next((others[name] for name in _LABEL_NAMES if name in others), None)
-        return cls(found[0], others.get("id"), label)
+        replies = [i for i, name in enumerate(names) if normal(name) == REPLY_NAMES[0]] or [
+            i for i, name in enumerate(names) if normal(name) in REPLY_NAMES and i != found[0]
+        ]
+        return cls(found[0], others.get("id"), label, tuple(replies))
 
     def item(self, values: Sequence[Any], source: str) -> Item:
         text, id_, label = (
@@ -59,9 +64,12 @@ class Columns:
             error = "the problem must be text"
         elif not _as_text(text).strip():
             error = "the problem is empty"
-        return Item(
-            _as_text(text), id=_as_text(id_).strip(), source=source, label=label, error=error
-        )
+        reply = None
+        if len(self.replies) == 1:  # Of several, none can be taken for the one that is meant.
+            cell = values[self.replies[0]] if self.replies[0] < len(values) else None
+            reply = None if isinstance(cell, dict) else _as_text(cell)
+        name = _as_text(id_).strip()
+        return Item(_as_text(text), id=name, source=source, label=label, reply=reply, error=error)
 
 
 def _as_text(value: Any) -> str:

@@ -17,6 +17,8 @@ class Item:
     """The file and line."""
     label: Any = None
     """The answer that the file or the generator gave. No solver sees it."""
+    reply: str | None = None
+    """A model's reply to be graded, if the file has a column for one."""
     error: str | None = None
     """Why the item cannot be read."""
     problem: Any = None

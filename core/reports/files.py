@@ -16,14 +16,19 @@ import matplotlib
 from nsr.core.errors import NsrError
 from nsr.core.reports.accuracy_figure import accuracy_figure
 from nsr.core.reports.chart import Chart
-from nsr.core.reports.outcome_figures import cost_figure, status_figure
+from nsr.core.reports.outcome_figures import cost_figure, means_figure, status_figure
 from nsr.core.reports.report import Report
 from nsr.core.reports.tables import Row, group_text, tables
 from nsr.core.text import printable, value_text
 
 log = logging.getLogger(__name__)
 
-_FIGURES = {"accuracy": accuracy_figure, "statuses": status_figure, "cost": cost_figure}
+_FIGURES = {
+    "accuracy": accuracy_figure,
+    "statuses": status_figure,
+    "cost": cost_figure,
+    "means": means_figure,
+}
 _MOST_EXAMPLES = 500
 # Labels are never mathematics, and a PDF's fonts are of the kind that publishers accept.
 _STYLE: Any = {"text.parse_math": False, "pdf.fonttype": 42}
@@ -64,7 +69,9 @@ def _figures(report: Report) -> dict[str, bytes]:
         for name, draw in _FIGURES.items():
             figure = draw(chart)
             for kind in ("png", "pdf"):
-                figure.savefig(content := io.BytesIO(), format=kind, dpi=130, bbox_inches="tight")
+                content = io.BytesIO()
+                if figure:
+                    figure.savefig(content, format=kind, dpi=130, bbox_inches="tight")
                 files[f"{name}.{kind}"] = content.getvalue()
     if any("missing from" in str(each.message) for each in caught):
         log.warning("the figures' font lacks some letters of the labels; the tables have them")
@@ -94,7 +101,9 @@ def _page(report: Report, files: dict[str, bytes]) -> str:
         report=report,
         tables=tables(report),
         images={
-            n[:-4]: base64.b64encode(c).decode() for n, c in files.items() if n.endswith(".png")
+            n[:-4]: base64.b64encode(c).decode()
+            for n, c in files.items()
+            if c and n.endswith(".png")
         },
         failures=failures,
         cut=room <= 0,

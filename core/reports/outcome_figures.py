@@ -1,4 +1,4 @@
-"""The figures of statuses and of cost."""
+"""The figures of statuses, of cost and of means."""
 
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
@@ -7,7 +7,7 @@ from nsr.core.reports.chart import Chart
 from nsr.core.reports.tables import group_text
 from nsr.core.text import printable
 
-_MOST_BARS = 120
+_MOST_BARS, _MOST_MEANS = 120, 4
 _COLOURS = {
     "correct": "#009e73",
     "wrong": "#d55e00",
@@ -54,5 +54,30 @@ def cost_figure(chart: Chart) -> Figure:
         else:
             axes.set_ylim(0, 1.1 * max(positive, default=1))
         chart.dress(axes, f"{name} a problem")
+    chart.legend(figure, keys)
+    return figure
+
+
+def means_figure(chart: Chart) -> Figure | None:
+    """Draw each mean along the axis and, of exactly two, the second against the first."""
+    if not (names := chart.report.means[:_MOST_MEANS]):
+        return None
+    count = len(names) + (len(names) == 2)
+    figure = Figure(figsize=(1 + 3.2 * count, 3.2), layout="constrained")
+    panels, keys = figure.subplots(1, count, squeeze=False)[0], []
+    for line in chart.lines:
+        means = [[row["means"][name] for row in line.rows] for name in names]
+        drawn = [
+            axes.plot(line.xs, ys, **line.style) for axes, ys in zip(panels, means, strict=False)
+        ]
+        keys.append((drawn[0][0], line.label))
+        if len(names) == 2:
+            panels[2].plot(*means, **line.style)
+    labels = [f"mean {printable(name)}" for name in names]
+    for axes, label in zip(panels, labels, strict=False):
+        chart.dress(axes, label)
+    if len(names) == 2:
+        panels[2].set(xlabel=labels[0], ylabel=labels[1])
+        panels[2].spines[["top", "right"]].set_visible(False)
     chart.legend(figure, keys)
     return figure

@@ -40,6 +40,7 @@ def tables(report: Report) -> list[Table]:
         "tokens in": lambda row: f"{row['input_tokens']:,}",
         "tokens out": lambda row: f"{row['output_tokens']:,}",
         "seconds": lambda row: f"{row['seconds']:,.2f}",
+        "cost": lambda row: f"{row['cost']:,.4f}" if row["cost"] else "",
         "counts": lambda row: _listed(row["counts"]),
     }
     paired: Columns = {

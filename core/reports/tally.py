@@ -68,6 +68,7 @@ class Tally:
             "mean": statistics.fmean(by_seed),
             "sd": statistics.stdev(by_seed) if len(by_seed) > 1 else None,
             **{name: round(self._sums[name], 6 if name == "seconds" else None) for name in COSTS},
+            "cost": round(summary.cost, 6),
             "means": {
                 n: self._sums[n] / self._counts[n] if self._counts[n] else None for n in self._means
             },

@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from pathlib import Path
 from random import Random
 from typing import Any, Literal, Self
 from weakref import WeakKeyDictionary
@@ -18,10 +19,12 @@ from nsr.plugins.boolean.grading import grade
 from nsr.plugins.boolean.minimize import Shortest, shortest
 from nsr.plugins.boolean.notation import Notation, readable_tokens, spell
 from nsr.plugins.boolean.parser import parse_formula
+from nsr.plugins.boolean.replies import read_formula
 from nsr.plugins.boolean.samplers import MAX_DEPTHS, MAX_VARIABLES, SAMPLERS, variable_names
 from nsr.plugins.boolean.sat import Deadline
 from nsr.plugins.boolean.semantics import counterexample
 
+_PROMPT = nsr.read_template(Path(__file__).parent / "prompts" / "full.txt")
 _ANSWERS = {constant.tokens: constant for constant in map(Formula.constant, (True, False))}
 
 
@@ -61,7 +64,12 @@ class BooleanOptions(nsr.Options):
 
 
 class BooleanTask(
-    nsr.Task[Formula, Formula], nsr.Decomposable, nsr.Splittable, nsr.Enumerable, nsr.Tokenizable
+    nsr.Task[Formula, Formula],
+    nsr.Decomposable,
+    nsr.Splittable,
+    nsr.Enumerable,
+    nsr.Tokenizable,
+    nsr.Promptable,
 ):
     """A problem is a formula, and its answer is a smaller one that means the same."""
 
@@ -156,6 +164,18 @@ class BooleanTask(
 
     def decode_answer(self, tokens: Sequence[str]) -> Formula | None:
         return _ANSWERS.get(tuple(tokens))
+
+    def prompt_template(self) -> str:
+        return _PROMPT
+
+    def prompt_fields(self, problem: Formula) -> dict[str, str]:
+        return {"problem": str(problem)}
+
+    def write_answer(self, problem: Formula, answer: Formula) -> str:
+        return spell(readable_tokens(answer), "plain")
+
+    def read_answer(self, problem: Formula, text: str, tagged: bool) -> Formula | None:
+        return read_formula(problem, text, tagged)
 
     def _deadline(self) -> Deadline:
         return Deadline(self.options.time_limit)

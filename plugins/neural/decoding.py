@@ -58,7 +58,7 @@ def _write(
         last = torch.zeros_like(tokens, dtype=torch.bool)
         last[:, -1] = True
         logits = model(tokens, last, cache).float().cpu()
-        chosen = _sample(logits, temperature, rngs) if temperature else logits.argmax(1, True)
+        chosen = sample(logits, temperature, rngs) if temperature else logits.argmax(1, True)
         margins = torch.where(ended, margins, margins.minimum(lead(logits, chosen)))
         ended |= chosen == EOS
         steps.append(chosen)
@@ -69,7 +69,7 @@ def _write(
     ]
 
 
-def _sample(logits: Tensor, temperature: float, rngs: Sequence[Random]) -> Tensor:
+def sample(logits: Tensor, temperature: float, rngs: Sequence[Random]) -> Tensor:
     """Draw each row with its own generator, so that the batch has no say in the result."""
     scaled = (logits - logits.amax(1, True)).double() / temperature
     cumulative = scaled.softmax(1).cumsum(1)

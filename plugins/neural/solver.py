@@ -29,6 +29,7 @@ class TrainingOptions(DeviceOptions):
 
 class NetworkSolver(nsr.Solver, nsr.Trainable):
     Options = NetworkOptions
+    converses = False
     command_name: str
     """Its name on the command line, for the advice on how to train it."""
 

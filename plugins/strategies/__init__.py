@@ -17,6 +17,11 @@ def nsr_strategies() -> list[nsr.Entry]:
             f"{__name__}.majority_vote:MajorityVote",
         ),
         nsr.Entry(
+            "self-reflection",
+            "Send a language model its own reply back for checking",
+            f"{__name__}.self_reflection:SelfReflection",
+        ),
+        nsr.Entry(
             "verified",
             "Keep only answers that the task's check accepts (oracle-assisted)",
             f"{__name__}.verified:Verified",

@@ -41,7 +41,7 @@ class _Inquiry:
     conditions: Sequence[Any] = ()
     refusal: nsr.Failure | None = None
     results: list[nsr.Attempt] = field(default_factory=list)
-    asked: set[Question] = field(default_factory=set)
+    asked: dict[Question, None] = field(default_factory=dict)
 
 
 class AstRecursive(nsr.Strategy):
@@ -55,6 +55,7 @@ class AstRecursive(nsr.Strategy):
         super().__init__(inner, options)
         self.height = self.options.height or inner.trusted_height or _DEFAULT_HEIGHT
         self.trusted_height = None
+        self.converses = False
         self._splits = isinstance(self.task, nsr.Splittable)
 
     def refusal(self, problem: Any) -> None:

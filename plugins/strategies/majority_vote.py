@@ -25,6 +25,7 @@ class MajorityVote(nsr.Strategy):
 
     def __init__(self, inner: nsr.Solver, options: Any = None) -> None:
         super().__init__(inner, options)
+        self.converses = False
         if inner.deterministic and self.options.votes > 1:
             log.warning(
                 "majority-vote: the solver is deterministic, so its %d draws cannot differ; "

@@ -54,6 +54,8 @@ class Verified(nsr.Strategy):
         super().__init__(inner, options)
         self.fallback = fallback
         self.deterministic = inner.deterministic and (fallback is None or fallback.deterministic)
+        if fallback and not fallback.converses:
+            self.converses = False
 
     def refusal(self, problem: Any) -> nsr.Refusal | None:
         return None if self.fallback else self.inner.refusal(problem)
@@ -93,6 +95,8 @@ class Verified(nsr.Strategy):
             last,
             answer=trial.answer,
             failure=self._failure(trial.attempts) if trial.answer is None else None,
+            # The reply of a language model stands for its answer, which trimming has changed.
+            reply=None if trial.origin == "trimmed" and last.replies else last.reply,
             marks=_ORACLE_ASSISTED,
             trace=(nsr.Step("verified (oracle-assisted)", tuple(trial.steps)),)
             if trial.steps

@@ -26,7 +26,7 @@ class Job:
     """The progress of one tree through its waves. ``asked`` collects its questions."""
 
     def __init__(
-        self, task: Any, request: nsr.Request, reduction: Reduction, asked: set[Question]
+        self, task: Any, request: nsr.Request, reduction: Reduction, asked: dict[Question, None]
     ) -> None:
         self.request = request
         self.reduction = reduction
@@ -44,7 +44,7 @@ class Job:
         """Put a wave's answers into the tree. The last wave, or a failure, sets ``result``."""
         self._waves_done += 1
         is_last = self._waves_done == len(self.reduction.waves)
-        self._asked.update(questions.values())
+        self._asked.update(dict.fromkeys(questions.values()))
         if self.request.trace and questions:
             self._trace.append(self._describe(list(questions.values())))
         for root, question in questions.items():

@@ -11,6 +11,7 @@ import nsr
 from nsr.plugins.syllogism import grading
 from nsr.plugins.syllogism.inspection.export import export
 from nsr.plugins.syllogism.inspection.findings import inspect
+from nsr.plugins.syllogism.language import replies
 from nsr.plugins.syllogism.language.kb_files import read_statements
 from nsr.plugins.syllogism.language.terms import Background
 from nsr.plugins.syllogism.options import SyllogismOptions
@@ -19,6 +20,7 @@ from nsr.plugins.syllogism.query import Query, Selection
 from nsr.plugins.syllogism.sampling import Series
 from nsr.plugins.syllogism.scores import Scorecard
 
+_PROMPT = nsr.read_template(Path(__file__).parent / "language" / "prompt.txt")
 _VERDICTS = dict.fromkeys(("true", "yes", "1", "valid", "follows", "entailment"), True)
 _VERDICTS |= dict.fromkeys(("false", "no", "0", "invalid", "neutral", "contradiction"), False)
 
@@ -27,7 +29,9 @@ class _Verdict(Selection):
     """A file's label that says whether the hypothesis follows, but not from what."""
 
 
-class SyllogismTask(nsr.Task[Query, Selection], nsr.Grounded):
+class SyllogismTask(
+    nsr.Task[Query, Selection], nsr.Grounded, nsr.Partitioned, nsr.Scored, nsr.Promptable
+):
     """Say whether a hypothesis follows from premises, and pick a minimal set that proves it.
 
     Every term is taken to have a member, so "All unicorns are animals" proves "Some animals are
@@ -122,6 +126,21 @@ class SyllogismTask(nsr.Task[Query, Selection], nsr.Grounded):
 
     def present(self, record: nsr.Record) -> nsr.Step:
         return grading.present(record)
+
+    def prompt_template(self) -> str:
+        return _PROMPT
+
+    def prompt_fields(self, problem: Query) -> dict[str, str]:
+        lines = (f"{n}. {premise.english}" for n, premise in enumerate(problem.premises, 1))
+        return {"premises": "\n".join(lines), "hypothesis": problem.hypothesis.english}
+
+    def write_answer(self, problem: Query, answer: Selection) -> str:
+        if not answer.follows:
+            return replies.DOES_NOT_FOLLOW
+        return ", ".join(map(str, answer.premises)) or replies.NO_PREMISES
+
+    def read_answer(self, problem: Query, text: str, tagged: bool) -> Selection | None:
+        return replies.read_selection(problem, text, tagged)
 
     def load_kb(self, path: Path, parser: nsr.Parser[Any]) -> None:
         self._kb = Background(read_statements(path, getattr(parser, "styles", None)))

@@ -1,0 +1,118 @@
+"""The ``anthropic`` solver."""
+
+import importlib
+import os
+from typing import Any, Literal, Self
+
+import anthropic
+import httpx2
+from pydantic import Field, model_validator
+
+import nsr
+from nsr.plugins.llm.cache import Reply, Stop
+from nsr.plugins.llm.remote import RemoteModel, RemoteOptions
+from nsr.plugins.llm.solver import missing_extra
+
+_LEAST_BUDGET = 1024
+_STOPS: dict[str, Stop] = {
+    "max_tokens": "length",
+    "model_context_window_exceeded": "length",
+    "pause_turn": "length",
+    "refusal": "refusal",
+}
+
+
+class AnthropicOptions(RemoteOptions):
+    model: str = Field(default="claude-sonnet-5-6", description="On Bedrock, give Bedrock's id")
+    thinking: Literal["adaptive", "disabled"] | int | None = Field(
+        default=None, description="A mode, or a budget in tokens. Unset: the model's default"
+    )
+    effort: Literal["low", "medium", "high", "xhigh", "max"] | None = Field(
+        default=None, description="Unset: the model's default"
+    )
+    bedrock: bool = Field(default=False, description="Call Amazon Bedrock, as the depth paper did")
+    region: str | None = Field(default=None, description="For Bedrock. Unset: from AWS's settings")
+
+    @model_validator(mode="after")
+    def _fit_together(self) -> Self:
+        if isinstance(self.thinking, int) and not _LEAST_BUDGET <= self.thinking < self.max_tokens:
+            raise ValueError(f"a budget for thinking is from {_LEAST_BUDGET} to below max_tokens")
+        if self.region and not self.bedrock:
+            raise ValueError("region needs bedrock=true")
+        return self
+
+
+class AnthropicSolver(RemoteModel):
+    """It always streams, because the SDK refuses a large ``max_tokens`` otherwise."""
+
+    Options = AnthropicOptions
+    options: AnthropicOptions
+    faults = (anthropic.APIError, httpx2.HTTPError, ValueError)
+    key_advice = "set ANTHROPIC_API_KEY to a valid key"
+
+    def __init__(self, task: Any, options: Any = None) -> None:
+        super().__init__(task, options)
+        own = self.options
+        shared: Any = {"base_url": own.base_url, "timeout": own.timeout, "max_retries": 0}
+        self._client = self._bedrock(shared) if own.bedrock else self._direct(shared)
+        self._request: dict[str, Any] = {"model": own.model, "max_tokens": own.max_tokens}
+        if isinstance(own.thinking, int):
+            self._request["thinking"] = {"type": "enabled", "budget_tokens": own.thinking}
+        elif own.thinking:
+            self._request["thinking"] = {"type": own.thinking}
+        if own.effort:
+            self._request["output_config"] = {"effort": own.effort}
+        if own.temperature is not None:  # The SDK no longer has an argument for it.
+            self._request["extra_body"] = {"temperature": own.temperature}
+        server = self.address(self._client.base_url)
+        self.settings = {"api": "anthropic", "server": server, **self._request}
+
+    def _direct(self, shared: Any) -> Any:
+        try:
+            client = anthropic.Anthropic(**shared)
+        except anthropic.AnthropicError as error:
+            raise nsr.NsrError(f"{nsr.shorten(str(error), 200)}; {self.key_advice}") from None
+        self.secrets = (client.api_key, client.auth_token)
+        if not (client.api_key or client.auth_token or client.credentials):
+            raise nsr.NsrError(f"there is no key; {self.key_advice}")
+        self.check_secrets()
+        return client
+
+    def _bedrock(self, shared: Any) -> Any:
+        self.key_advice = "check your AWS credentials, and your access to the model"
+        try:
+            boto3, errors = map(importlib.import_module, ("boto3", "botocore.exceptions"))
+        except ImportError as error:
+            raise missing_extra("bedrock", error) from error
+        try:
+            client = anthropic.AnthropicBedrock(aws_region=self.options.region, **shared)
+            if not (client.api_key or boto3.Session().get_credentials()):
+                raise nsr.NsrError("there are no AWS credentials; run `aws configure`")
+        except ValueError:
+            raise nsr.NsrError("there is no AWS region; set anthropic.region") from None
+        except errors.BotoCoreError as error:
+            raise nsr.NsrError(f"{error}; {self.key_advice}") from None
+        names = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
+        self.secrets = (client.api_key, *map(os.environ.get, names))
+        self.check_secrets()
+        return client
+
+    def send(self, messages: Any) -> Reply | None:
+        text, reason, usage = [], None, dict[str, Any]()
+        with self._client.messages.create(
+            **self._request, messages=messages, stream=True
+        ) as stream:
+            for event in stream:
+                if event.type == "content_block_delta" and event.delta.type == "text_delta":
+                    text.append(event.delta.text)
+                elif event.type == "content_block_start" and event.content_block.type == "text":
+                    text.append(event.content_block.text or "")
+                elif event.type == "message_start" and event.message.usage:
+                    usage |= event.message.usage.model_dump(exclude_none=True)
+                elif event.type == "message_delta":
+                    reason = event.delta.stop_reason
+                    usage |= event.usage.model_dump(exclude_none=True) if event.usage else {}
+        if reason is None:
+            return None
+        read = sum(count for name, count in usage.items() if name.endswith("input_tokens"))
+        return Reply("".join(text), _STOPS.get(reason, "end"), read, usage.get("output_tokens", 0))

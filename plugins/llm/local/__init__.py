@@ -1,0 +1,1 @@
+"""Chat models from Hugging Face that run in this process, and their fine-tuning."""

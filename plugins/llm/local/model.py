@@ -1,0 +1,110 @@
+"""Loading a chat model, with or without an adapter."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+from pydantic import BaseModel, PositiveInt
+from torch import nn
+
+import nsr
+from nsr.plugins.llm.solver import missing_extra
+
+ARCHITECTURE = "lora"
+DEFAULT_MODEL = "Qwen/Qwen3-0.6B"
+MODEL_HELP = f"A name on the Hugging Face hub, or a folder. Unset: {DEFAULT_MODEL}"
+
+
+class AdapterConfig(BaseModel):
+    """The ``config`` of a fine-tuned checkpoint."""
+
+    model: str
+    rank: PositiveInt
+    template: str | None
+    """The prompt that it was trained with, if that was not the task's own."""
+    trained_height: int | None
+    shapes: dict[str, list[PositiveInt]]
+    """Of the weights, by their names in the model."""
+
+
+class Adapter(nn.Module):
+    """The few weights that fine-tuning changes, which are all that its checkpoint holds."""
+
+    def __init__(self, weights: list[nn.Parameter]) -> None:
+        super().__init__()
+        self.weights = nn.ParameterList(weights)
+
+    @classmethod
+    def blank(cls, config: AdapterConfig) -> "Adapter":
+        return cls([nn.Parameter(torch.empty(shape)) for shape in config.shapes.values()])
+
+
+class ChatModel:
+    def __init__(self, name: str) -> None:
+        try:
+            import transformers
+        except ImportError as error:
+            raise missing_extra("huggingface", error) from error
+        transformers.logging.disable_progress_bar()
+        self.name = source = name
+        if (folder := Path(name).expanduser()).is_dir():
+            self.name = source = str(folder.resolve())
+        # No code from the model's repository is run, and no pickle is read.
+        try:
+            self.tokenizer: Any = transformers.AutoTokenizer.from_pretrained(
+                source, trust_remote_code=False
+            )
+            self.network: Any = transformers.AutoModelForCausalLM.from_pretrained(
+                source, dtype=torch.float32, use_safetensors=True, trust_remote_code=False
+            )
+        except (OSError, ValueError) as error:
+            cause = nsr.shorten(" ".join(str(error).split()), 200)
+            raise nsr.NsrError(
+                f"cannot load {name} ({cause}); set huggingface.model to a hub name or a folder"
+            ) from error
+        if not self.tokenizer.chat_template:
+            raise nsr.NsrError(f"{name} has no chat template; choose an instruction-tuned model")
+        ends = self.network.generation_config.eos_token_id
+        self.ends = {*(ends if isinstance(ends, list) else [ends]), self.tokenizer.eos_token_id} - {
+            None
+        }
+        # The model's own settings would sample, or penalize repetition, behind our options' back.
+        self.network.generation_config = transformers.GenerationConfig(
+            eos_token_id=sorted(self.ends), pad_token_id=min(self.ends)
+        )
+        self.context: int = getattr(self.network.config, "max_position_embeddings", 2**31)
+
+    @property
+    def revision(self) -> Any:
+        """What changes when the weights under this name do."""
+        if not (folder := Path(self.name)).is_dir():
+            return getattr(self.network.config, "_commit_hash", None)
+        files = sorted(each for each in folder.iterdir() if each.is_file())
+        return [(each.name, each.stat().st_size, each.stat().st_mtime_ns) for each in files]
+
+    def encode(self, messages: list[dict[str, str]], thinking: bool) -> list[int]:
+        text = self.tokenizer.apply_chat_template(
+            messages, tokenize=False, add_generation_prompt=True, enable_thinking=thinking
+        )
+        return self.tokens(text)
+
+    def tokens(self, text: str) -> list[int]:
+        return list(self.tokenizer.encode(text, add_special_tokens=False, verbose=False))
+
+    def add_adapter(self, rank: int) -> dict[str, nn.Parameter]:
+        """Freeze the model, give every linear layer a low-rank change, and return those weights."""
+        try:
+            import peft
+        except ImportError as error:
+            raise missing_extra("huggingface", error) from error
+        config = peft.LoraConfig(r=rank, lora_alpha=2 * rank, target_modules="all-linear")
+        self.network = peft.get_peft_model(self.network, config)
+        return {name: each for name, each in self.network.named_parameters() if each.requires_grad}
+
+    def apply(self, adapter: Adapter, config: AdapterConfig) -> None:
+        own = self.add_adapter(config.rank)
+        if {name: list(each.shape) for name, each in own.items()} != config.shapes:
+            raise nsr.NsrError(f"the checkpoint was trained on {config.model}, not on {self.name}")
+        for name, trained in zip(config.shapes, adapter.weights, strict=True):
+            own[name].data = trained.data
+        self.network = self.network.merge_and_unload()

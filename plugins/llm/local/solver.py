@@ -1,0 +1,103 @@
+"""The ``huggingface`` solver."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from random import Random
+from typing import Any, ClassVar
+
+import torch
+from pydantic import Field
+
+import nsr
+from nsr.plugins.llm.local.generation import generate
+from nsr.plugins.llm.local.model import (
+    ARCHITECTURE,
+    DEFAULT_MODEL,
+    MODEL_HELP,
+    Adapter,
+    AdapterConfig,
+    ChatModel,
+)
+from nsr.plugins.llm.local.tuning import Recipe, fine_tune
+from nsr.plugins.llm.solver import Call, LanguageModel, LanguageOptions, Outcome
+from nsr.plugins.neural.checkpoints import load_network
+from nsr.plugins.neural.devices import Device, DeviceOptions
+
+
+class LocalOptions(LanguageOptions, DeviceOptions):
+    operational: ClassVar = LanguageOptions.operational | {"batch"}
+
+    model: str | None = Field(default=None, description=f"{MODEL_HELP}, or the checkpoint's")
+    checkpoint: Path | None = Field(default=None, description="An adapter from nsr train")
+    temperature: float = Field(default=0.0, ge=0, description="0 is greedy; above 0 it samples")
+    thinking: bool = Field(default=False, description="For a model that has such a mode")
+    batch: int = Field(default=16, ge=1, le=2048, description="Prompts at once")
+
+
+class LocalSolver(LanguageModel, nsr.Trainable):
+    Options = LocalOptions
+    TrainingOptions = Recipe
+    options: LocalOptions
+
+    def __init__(self, task: Any, options: Any = None) -> None:
+        super().__init__(task, options)
+        own, device, adapter_hash = self.options, Device(self.options), None
+        if own.checkpoint is None:
+            self.model = ChatModel(own.model or DEFAULT_MODEL)
+        else:
+            adapter, config = load_network(
+                own.checkpoint, ARCHITECTURE, task.name, AdapterConfig, Adapter.blank
+            )
+            self.model = ChatModel(own.model or config.model)
+            self.model.apply(adapter, config)
+            self.template = self.template or config.template
+            self.trusted_height = config.trained_height
+            adapter_hash = hashlib.sha256(own.checkpoint.read_bytes()).hexdigest()
+        self.model.network.to(device.place, torch.bfloat16 if device.is_mixed else None).eval()
+        self.device, self.deterministic = device.name, own.temperature == 0
+        self.least_batch = own.batch
+        self.settings = {
+            "model": [self.model.name, self.model.revision, adapter_hash, device.is_mixed],
+            **own.model_dump(include={"max_tokens", "temperature", "thinking"}),
+        }
+
+    @classmethod
+    def train(cls, task: Any, options: Recipe, job: nsr.TrainingJob) -> dict[str, Any]:
+        return fine_tune(task, options, job)
+
+    def complete(self, calls: Sequence[Call]) -> Iterator[tuple[Call, Outcome]]:
+        own, context = self.options, self.model.context
+        prompts = {call.key: self.model.encode(call.messages, own.thinking) for call in calls}
+        by_limit = defaultdict(list)
+        for call in sorted(calls, key=lambda call: len(prompts[call.key])):  # For little padding.
+            if (length := len(prompts[call.key])) < context:
+                by_limit[min(own.max_tokens, context - length)].append(call)
+            else:
+                message = f"the prompt has {length:,} tokens, and the context is {context:,}"
+                yield call, Outcome(nsr.Failure("unsupported", "context", message), {})
+        for limit, group in by_limit.items():
+            for start in range(0, len(group), own.batch):
+                yield from self._write(group[start : start + own.batch], prompts, limit)
+
+    def _write(
+        self, calls: list[Call], prompts: dict[str, list[int]], limit: int
+    ) -> Iterator[tuple[Call, Outcome]]:
+        allowed, stop = [], None
+        try:
+            for call in calls:
+                self.reserve(call)
+                allowed.append(call)
+        except nsr.StoppedError as error:
+            stop = error
+        if allowed:
+            own, rngs = (
+                [prompts[call.key] for call in allowed],
+                [Random(call.key) for call in allowed],
+            )
+            replies = generate(self.model, own, limit, self.options.temperature, rngs)
+            for call, reply in zip(allowed, replies, strict=True):
+                yield call, Outcome(self.keep(call, reply), {})
+        if stop:
+            raise stop

@@ -1,0 +1,134 @@
+"""What every language-model solver does: prompt, cache, caps, and reading the reply."""
+
+import hashlib
+import json
+import logging
+import time
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, ClassVar
+
+from pydantic import Field
+
+import nsr
+from nsr.plugins.llm.cache import Cache, Reply
+
+log = logging.getLogger(__name__)
+
+_PROGRESS_SECONDS = 20
+
+
+class LanguageOptions(nsr.Options):
+    operational: ClassVar = frozenset({"cache", "max_calls", "max_total_tokens"})
+
+    max_tokens: int = Field(default=4096, ge=1, description="The longest reply, thinking included")
+    prompt: Path | None = Field(default=None, description="A template to use in the task's place")
+    input_price: float = Field(default=0, ge=0, description="Of a million tokens read")
+    output_price: float = Field(default=0, ge=0, description="Of a million tokens written")
+    max_calls: int | None = Field(
+        default=None, ge=0, description="Stop after this many new calls in one command"
+    )
+    max_total_tokens: int | None = Field(
+        default=None, ge=0, description="Start no call once one command has used this many"
+    )
+    cache: str | None = Field(
+        default=None,
+        description="The SQLite file. Unset: $NSR_CACHE, or in the user's cache folder",
+    )
+
+
+@dataclass(frozen=True)
+class Call:
+    key: str
+    messages: list[dict[str, str]]
+    run: str
+
+
+@dataclass(frozen=True)
+class Outcome:
+    result: Reply | nsr.Failure
+    counts: Mapping[str, int]
+
+
+def missing_extra(extra: str, error: ImportError) -> nsr.NsrError:
+    return nsr.NsrError(f"this needs {error.name}; in nsr's folder, run pip install '.[{extra}]'")
+
+
+class LanguageModel(nsr.Solver):
+    needs = (nsr.Promptable,)
+    metered = True
+    converses = True
+    settings: Mapping[str, Any]
+    """All that decides a reply, besides the messages and the draw."""
+
+    def __init__(self, task: Any, options: Any = None) -> None:
+        super().__init__(task, options)
+        self.template = self.options.prompt and nsr.read_template(self.options.prompt)
+        self._cache = Cache(self.options.cache)
+
+    @abstractmethod
+    def complete(self, calls: Sequence[Call]) -> Iterator[tuple[Call, Outcome]]:
+        """Make the calls in any order, each after ``reserve``, and ``keep`` each reply at once."""
+
+    def reserve(self, call: Call) -> None:
+        caps = {name: getattr(self.options, name) for name in ("max_calls", "max_total_tokens")}
+        if set(caps.values()) != {None} and not self._cache.reserve(call.run, *caps.values()):
+            given = " or ".join(f"{self.name}.{k}={v}" for k, v in caps.items() if v is not None)
+            raise nsr.StoppedError(
+                f"the cap {given} is reached; every reply is kept, and the same command goes on"
+            )
+
+    def keep(self, call: Call, reply: Reply) -> Reply:
+        return self._cache.keep(call.key, reply, call.run)
+
+    def solve(self, requests: Sequence[nsr.Request]) -> list[nsr.Attempt]:
+        calls = list(map(self._call, requests))
+        found = self._cache.find([call.key for call in calls])
+        fresh = list({call.key: call for call in calls if call.key not in found}.values())
+        made: dict[str, Outcome] = {}
+        due = time.monotonic() + _PROGRESS_SECONDS
+        for call, outcome in self.complete(fresh) if fresh else ():
+            made[call.key] = outcome
+            if time.monotonic() > due:
+                due = time.monotonic() + _PROGRESS_SECONDS
+                log.info("%s: %d of %d replies", self.name, len(made), len(fresh))
+
+        attempts, known = [], {key: Outcome(reply, {"cached": 1}) for key, reply in found.items()}
+        for request, call in zip(requests, calls, strict=True):
+            outcome = known.get(call.key) or made[call.key]
+            known[call.key] = Outcome(outcome.result, {"cached": 1})
+            attempts.append(
+                replace(self._read(request.problem, outcome.result), counts=outcome.counts)
+            )
+        return attempts
+
+    def _call(self, request: nsr.Request) -> Call:
+        prompt = nsr.Turn("user", nsr.write_prompt(self.task, request.problem, self.template))
+        messages = [{"role": turn.role, "content": turn.text} for turn in (prompt, *request.turns)]
+        draw = None if self.deterministic else [request.seed, *request.draw]
+        identity = json.dumps([self.settings, messages, draw], sort_keys=True)
+        return Call(hashlib.sha256(identity.encode()).hexdigest(), messages, request.run)
+
+    def _read(self, problem: Any, reply: Reply | nsr.Failure) -> nsr.Attempt:
+        if isinstance(reply, nsr.Failure):
+            return nsr.Attempt(failure=reply)
+        if reply.stop == "end":
+            attempt = nsr.read_reply(self.task, problem, reply.text)
+        elif reply.stop == "length":
+            message = f"the reply was cut off after {reply.output_tokens:,} tokens"
+            attempt = nsr.Attempt(failure=nsr.Failure("truncated", "max-tokens", message))
+        else:
+            attempt = nsr.Attempt(failure=nsr.Failure("refused", "refusal", "the model refused"))
+        options = self.options
+        cost = reply.input_tokens * options.input_price + reply.output_tokens * options.output_price
+        stated = "".join(self.task.prompt_fields(problem).values())
+        lengths = {"problem_characters": len(stated), "reply_characters": len(reply.text)}
+        return replace(
+            attempt,
+            reply=reply.text,
+            replies=(reply.text,),
+            usage=nsr.Usage(0, reply.input_tokens, reply.output_tokens, cost / 1_000_000),
+            details={"stop": reply.stop, **lengths},
+        )

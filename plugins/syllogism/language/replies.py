@@ -1,0 +1,77 @@
+"""Reading the premises that a language model selects, as sentences or as numbers."""
+
+import re
+from functools import lru_cache
+
+import nsr
+from nsr.plugins.syllogism.base import Base, Citation
+from nsr.plugins.syllogism.language.sentences import split_sentences
+from nsr.plugins.syllogism.language.statements import STYLES, Statement, read_sentence
+from nsr.plugins.syllogism.language.terms import Terms
+from nsr.plugins.syllogism.propositions import Proposition
+from nsr.plugins.syllogism.query import Query, Selection
+
+DOES_NOT_FOLLOW, NO_PREMISES = "does not follow", "follows without premises"
+
+_DENIAL = re.compile(
+    r"(?:(?:no, )?(?:the hypothesis|it|this) (?:is )?)?(?:does(?: not|n.t) follow(?: from the \w+)?"
+    r"|invalid|not (?:valid|provable)|no|none|nothing(?: follows)?|no premises|\[\]|\{\}|∅)"
+    r"(?:[.,;]? (?:because|since)\b.*)?",
+    re.I | re.S,
+)
+_LEAD = re.compile(
+    r"(?:(?:yes|valid|(?:it |the hypothesis )?follows(?: from)?)\b[\s.,:;]*){0,2}", re.I
+)
+_FONT = re.compile(r"\\text\w{0,2}\{([^{}]*)\}|\\[,; ]|\\(?=[{}])")
+_NUMBER = r"(\d{1,7})(?: ?(?:[-\u2013]|to) ?[p#]?(\d{1,7}))?"
+_NUMBERS = re.compile(rf"(?:premises?|and|[p#]|[-\s,;:.&*•()\[\]{{}}]|{_NUMBER}(?!\d))++", re.I)
+_NOT_IN_BASE = 0
+
+
+def read_selection(query: Query, text: str, tagged: bool) -> Selection | None:
+    text = _FONT.sub(lambda markup: markup[1] or " ", text).strip()
+    if _DENIAL.fullmatch(text):
+        return Selection(False)
+    if text.lower() == NO_PREMISES:
+        return Selection(True)
+    text = _LEAD.sub("", text, count=1)
+    positions = (
+        _numbers(query, text) if _NUMBERS.fullmatch(text) else _sentences(query, text, tagged)
+    )
+    return Selection(True, tuple(positions)) if positions else None
+
+
+def _numbers(query: Query, text: str) -> set[int]:
+    beyond, positions = len(query.premises) + 1, set[int]()
+    for first, last in re.findall(_NUMBER, text):
+        if last and int(last) < int(first):
+            return set()
+        positions.update([int(first), *range(int(first), min(int(last or first), beyond) + 1)])
+    return positions
+
+
+def _sentences(query: Query, text: str, tagged: bool) -> set[int]:
+    """The words decide: a number before a sentence may only count the items of the list."""
+    text = re.sub(r"\((?:premise ?|p)?\d+\)", " ", text, flags=re.I)
+    try:
+        sentences = [each for each in split_sentences(text) if not each.concludes]
+        statements = [read_sentence(text, each, STYLES) for each in sentences]
+    except nsr.ParseError:
+        return set()
+    known, position_of = _index(query.base)
+    claims = Terms(statements, known).propositions
+    terms = {term for claim in claims for term in claim[1:]}.difference(query.hypothesis[1:])
+    if not tagged and not terms <= query.base.terms.keys():
+        return set()
+    return {position_of.get(claim, _NOT_IN_BASE) for claim in claims}
+
+
+@lru_cache(maxsize=1)
+def _index(base: Base) -> tuple[Terms, dict[Proposition, int]]:
+    """An E or I premise may be turned round. Of equal premises, the first is meant."""
+    numbered = list(enumerate(base.premises, 1))[::-1]
+    position_of = {each.converse: n for n, each in numbered if each.quantifier in "EI"}
+    position_of |= {each: n for n, each in numbered}
+    # As subjects of "are", the base's terms are never merged with each other.
+    terms = Terms([Statement(Proposition("A", t, t), Citation(t), plural=True) for t in base.terms])
+    return terms, position_of
