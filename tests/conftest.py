@@ -1,4 +1,5 @@
 import os
+import uuid
 
 import pytest
 from click.testing import CliRunner
@@ -6,13 +7,40 @@ from hypothesis import settings
 
 import nsr
 from nsr.cli.main import main
-from support import FIXTURES
+from scripted_server import Server
+from support import FIXTURES, KEY
 
 settings.register_profile("nsr", derandomize=True, database=None, deadline=None, max_examples=150)
 settings.load_profile("nsr")
 
 for name in [name for name in os.environ if name.startswith(("ANTHROPIC_", "AWS_", "OPENAI_"))]:
     del os.environ[name]
+# No SDK may find a profile on this machine, or ask a metadata address for credentials.
+_NOWHERE = str(FIXTURES / "nowhere")
+os.environ |= dict.fromkeys(
+    ("ANTHROPIC_CONFIG_DIR", "AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE", "BOTO_CONFIG"),
+    _NOWHERE,
+)
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+
+
+@pytest.fixture(autouse=True)
+def cache_file(tmp_path_factory, monkeypatch):
+    path = tmp_path_factory.getbasetemp() / "caches" / f"{uuid.uuid4().hex}.sqlite"
+    monkeypatch.setenv("NSR_CACHE", str(path))
+    return path
+
+
+@pytest.fixture
+def server(monkeypatch):
+    """Both SDKs are pointed at it, with a dummy key."""
+    with Server() as started:
+        for sdk, path in (("ANTHROPIC", ""), ("OPENAI", "/v1")):
+            monkeypatch.setenv(f"{sdk}_API_KEY", KEY)
+            monkeypatch.setenv(f"{sdk}_BASE_URL", started.url + path)
+        monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+        yield started
+        started.shutdown()
 
 
 @pytest.fixture

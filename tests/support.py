@@ -15,6 +15,8 @@ ROOT = Path(__file__).parents[1]
 FIXTURES = ROOT / "tests" / "fixtures"
 NSR = [str(Path(sys.executable).with_name("nsr"))]
 
+KEY = "dummy-key-0123456789"
+
 FRAGILE = ["--registry", FIXTURES / "fragile.yaml", "--task", "sums", "--solver", "fragile"]
 
 TINY = {

@@ -41,7 +41,7 @@ def _readings(problem: Formula, text: str, tagged: bool) -> Iterator[str]:
         beginnings.append(end.split(beginnings[-1], maxsplit=1)[0].rstrip(" .*"))
     for each in dict.fromkeys(beginnings):
         *before, last = re.split(sides, each)
-        if all(map(_is_formula, before[:1])):
+        if all(map(_is_formula, before)):
             yield last
 
 

@@ -95,8 +95,8 @@ class Verified(nsr.Strategy):
             last,
             answer=trial.answer,
             failure=self._failure(trial.attempts) if trial.answer is None else None,
-            # The reply of a language model stands for its answer, which trimming has changed.
-            reply=None if trial.origin == "trimmed" and last.replies else last.reply,
+            # A language model's reply would be graded again as the answer, so it must be that.
+            reply=None if last.replies and trial.answer != last.answer else last.reply,
             marks=_ORACLE_ASSISTED,
             trace=(nsr.Step("verified (oracle-assisted)", tuple(trial.steps)),)
             if trial.steps

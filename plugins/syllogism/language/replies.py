@@ -23,7 +23,7 @@ _LEAD = re.compile(
     r"(?:(?:yes|valid|(?:it |the hypothesis )?follows(?: from)?)\b[\s.,:;]*){0,2}", re.I
 )
 _FONT = re.compile(r"\\text\w{0,2}\{([^{}]*)\}|\\[,; ]|\\(?=[{}])")
-_NUMBER = r"(\d{1,7})(?: ?(?:[-\u2013]|to) ?[p#]?(\d{1,7}))?"
+_NUMBER = r"(\d{1,7})(?: ?(?:[-\u2013]|to) ?[pP#]?(\d{1,7}))?"
 _NUMBERS = re.compile(rf"(?:premises?|and|[p#]|[-\s,;:.&*•()\[\]{{}}]|{_NUMBER}(?!\d))++", re.I)
 _NOT_IN_BASE = 0
 
@@ -58,6 +58,10 @@ def _sentences(query: Query, text: str, tagged: bool) -> set[int]:
         statements = [read_sentence(text, each, STYLES) for each in sentences]
     except nsr.ParseError:
         return set()
+    ends = [0, *(each.end for each in sentences)]
+    gaps = [text[end : each.start] for end, each in zip(ends, sentences, strict=False)]
+    if any(re.search(r"\d\D+\d", gap) for gap in gaps) or re.match(r"\W*\d", text[ends[-1] :]):
+        return set()  # Some premises are given by number alone, and would be lost.
     known, position_of = _index(query.base)
     claims = Terms(statements, known).propositions
     terms = {term for claim in claims for term in claim[1:]}.difference(query.hypothesis[1:])

@@ -2,16 +2,13 @@
 
 import json
 import re
-from collections import Counter
 
 import pytest
 
 import nsr
-from nsr.plugins.syllogism import Selection
 from support import json_lines, shared, shared_cases
 
 PROVER = nsr.compose("syllogism")
-SYMMETRIC = re.compile(r"(no|some) (\w+) are (\w+)$")
 
 
 def either_way(text):
@@ -47,11 +44,10 @@ def test_the_conclusions_of_english_syllogisms(name):
         assert (found or {"nothing follows"}) == set(row["answer"].lower()[:-1].split(" or "))
 
 
-def test_the_gold_sets_and_the_real_replies_on_pseudo_words():
+def test_the_gold_sets_on_pseudo_words():
     folder = shared("data/meta-learning-logic")
     bases = json.loads((folder / "error_analysis_test.json").read_text())
     replies = json.loads((folder / "o3-mini_api_meta_core_normal.json").read_text())
-    verdicts = Counter()
     for kind, by_length in replies.items():
         for length, rows in by_length.items():
             for hypothesis, row in rows.items():
@@ -64,17 +60,6 @@ def test_the_gold_sets_and_the_real_replies_on_pseudo_words():
                     int(kind),
                     int(length),
                 )
-
-                positions = {premise: n for n, premise in enumerate(premises, 1)}
-                positions |= {SYMMETRIC.sub(r"\1 \3 are \2", p): n for p, n in positions.items()}
-                reply = Selection(
-                    True, [positions.get(p, 0) for p in row["prediction"].split(", ")]
-                )
-                verdicts[
-                    PROVER.task.grade(PROVER.parser.parse(text), reply).details["selection"]
-                ] += 1
-    # 846 replies hold the gold set and more, but three of them also cite what is not in the base.
-    assert (verdicts.total(), verdicts["minimal"], verdicts["not-minimal"]) == (1120, 0, 843)
 
 
 def test_the_shared_cases():

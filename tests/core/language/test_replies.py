@@ -1,0 +1,184 @@
+import json
+from collections import Counter
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import nsr
+from support import shared, shared_cases
+
+BOOLEAN, SYLLOGISM = nsr.compose("boolean"), nsr.compose("syllogism")
+PETS = "All cats are pets. No pets are weeds. All nettles are weeds. Ixy. So no cats are nettles"
+
+
+def read(pipeline, problem, reply):
+    attempt = nsr.read_reply(pipeline.task, pipeline.parser.parse(problem), reply)
+    return attempt.failure.status if attempt.failure else pipeline.task.dump_answer(attempt.answer)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "<answer>A & ~p1</answer>",
+        "<ANSWER>\r\n  A & ~p1.\r\n</ANSWER>\r\nI hope that helps!",
+        "<answer>B</answer> No, wait. <answer>**A & ~p1**</answer>",
+        "<answer>B</answer>\n\nWait, the answer is A & ~p1.",
+        "<answer>A & ~p1</answer> is between <answer> tags, as asked.",
+        "<answer>A & ~p1</answer>\nThe answer is shorter than the input.",
+        "<answer>A &amp; ~p1",
+        "<answer>\n```python\nA and not p1\n```\n</answer>",
+        "<answer>The answer is `A & ~p1`</answer>",
+        "<answer>(A & ~p1) | false = A & ~p1</answer>",
+        r"<answer>\[ A \land \neg p_1 \]</answer>",
+        r"<answer>$\boxed{A \wedge \overline{p_{1}}}$</answer>",
+        r"So we get \boxed{A \land \lnot p_1}, which is short.",
+        "<think>Answer: B</think>A & ~p1",
+        "**Final Answer:** A ∧ ¬p1",
+        "**Answer**: *A & ~p1*",
+        "## Answer\n\n```\nA & ~p1\n```\nDone.",
+        "Simplified: A & ~p1\nThis uses absorption.",
+        "The simplified expression is:\n\n$$A \\land \\neg p_1$$\n\nThat is all.",
+        "So the answer is A & ~p1, because B is absorbed.",
+        "Answer: A & ~p1. I checked that the answer is correct.",
+        "Answer: A &\n~p1",
+        "Answer: A\n& ~p1\nDone",
+        " A & ~p1 . \n",
+        "```\nA & ~p1\n```",
+    ],
+)
+def test_the_forms_of_a_formula(reply):
+    assert read(BOOLEAN, "A & ~p1 & (A | B)", reply) == "A & ~p1"
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "",
+        "Sorry",
+        "The answer is not known",
+        "The answer is X & Y",
+        "I give up; it is too deep.",
+        "<answer>I cannot simplify this</answer>",
+        "<answer>unknown</answer>",
+        "<answer>A</answer> Hmm. <answer>(A &</answer>",
+        "Answer: A. No, wait. Answer: X",
+        "Answer: A. But the answer is not correct.",
+        "The answer is A or maybe B",
+        "<think>The answer is A",
+        "First, A & A = A",
+        "A & A = A\nThen B | B = B",
+    ],
+)
+def test_what_is_no_formula(reply):
+    assert read(BOOLEAN, "A & (A | B)", reply) == "unparsed"
+
+
+def test_between_tags_a_foreign_variable_is_an_answer():
+    assert read(BOOLEAN, "A & (A | B)", "<answer>A & X</answer>") == "A & X"
+    assert [read(BOOLEAN, each, "Answer: T") for each in ("1", "T & T")] == ["true", "T"]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "<answer>1, 2, 3</answer>",
+        "<answer>Premises 3, 1 and 2.</answer>",
+        "<answer>[1], [2], [3]</answer>",
+        "<answer>P1-P3</answer>",
+        "<answer>premise1, premise2, premise3</answer>",
+        r"\boxed{\{1, 2, 3\}}",
+        "Answer: Yes, it follows from 1, 2, 3\n\nThe first joins the second.",
+        "all cats are pets, no weeds are pets, all nettles are weeds",
+        "Answer:\n1. Every nettle is a weed\n2. **All cats are pets**\n4. No pets are weeds",
+        "Answer:\n- All cats are pets (1)\n- No pets are weeds (P2)\n- All nettles are weeds",
+    ],
+)
+def test_the_forms_of_a_selection(reply):
+    assert read(SYLLOGISM, PETS, reply) == {"follows": True, "premises": [1, 2, 3]}
+
+
+@pytest.mark.parametrize(
+    ("reply", "answer"),
+    [
+        ("<answer>Does not follow.</answer>", {"follows": False, "premises": []}),
+        ("None", {"follows": False, "premises": []}),
+        ("<answer>1, 2-99999</answer>", {"follows": True, "premises": [1, 2, 3, 4, 5]}),
+        ("<answer>All owls are pets</answer>", {"follows": True, "premises": [0]}),
+        ("All owls are pets", "unparsed"),
+        ("Answer: yes", "unparsed"),
+        ("<answer>1, 2 or 3</answer>", "unparsed"),
+        ("<answer>All cats are pets, 2, 3</answer>", "unparsed"),
+        ("<answer>All cats are pets\nsomething else</answer>", "unparsed"),
+        ("I do not know.", "unparsed"),
+    ],
+)
+def test_other_replies_about_premises(reply, answer):
+    assert read(SYLLOGISM, PETS, reply) == answer
+
+
+@pytest.mark.parametrize(
+    ("task", "options"),
+    [("boolean", {"boolean.variables": 4}), ("syllogism", {"syllogism.terms": 9})],
+)
+def test_what_a_task_writes_it_reads(task, options):
+    own = nsr.compose(task, options=options).task
+    for problem in (own.sample(0, number) for number in range(1, 60)):
+        reply = f"<answer>{own.write_answer(problem, own.reference(problem))}</answer>"
+        assert own.grade(problem, nsr.read_reply(own, problem, reply).answer).correct
+
+
+@given(
+    st.lists(
+        st.sampled_from(
+            ["<answer>", "</answer>", "Answer:", r"\boxed{", *"}A&(.\n`1-=", "All ", " are "]
+        )
+    )
+)
+def test_no_reply_breaks_a_reader(pieces):
+    for pipeline, problem in ((BOOLEAN, "A"), (SYLLOGISM, PETS)):
+        assert read(pipeline, problem, "".join(pieces))
+
+
+def test_the_shared_cases():
+    for case in shared_cases("grade"):
+        given, right = case["input"], case["right_answer"]
+        (record,) = nsr.grade("boolean", [nsr.Item(given["question"], reply=given["response"])])
+        assert (
+            record.status == {True: "correct", False: "wrong", None: "unparsed"}[right["correct"]]
+        )
+        if right["extracted"] is not None:
+            assert record.answer == BOOLEAN.task.dump_answer(
+                BOOLEAN.task.load_answer(right["extracted"])
+            )
+
+
+def test_the_real_replies_of_big_bench_hard():
+    rows = json.loads(shared("data/bbh/code-davinci-002-cot.json").read_text())["outputs"]
+    questions = (row["input"].rpartition("Q: ")[2].partition("\n")[0] for row in rows)
+    items = [nsr.Item(q, reply=row["prediction"]) for q, row in zip(questions, rows, strict=True)]
+    assert nsr.Summary(nsr.grade("boolean", items)).statuses == {
+        "correct": 232,
+        "wrong": 14,
+        "unparsed": 4,
+    }
+
+
+def test_the_real_replies_on_pseudo_words():
+    folder = shared("data/meta-learning-logic")
+    bases = json.loads((folder / "error_analysis_test.json").read_text())
+    replies = json.loads((folder / "o3-mini_api_meta_core_normal.json").read_text())
+    rows = [pair for kind in replies.values() for own in kind.values() for pair in own.items()]
+    items = [
+        nsr.Item(
+            f"{'. '.join(bases[row['kb_id']]['KB'])}. So {hypothesis}", reply=row["prediction"]
+        )
+        for hypothesis, row in rows
+    ]
+    verdicts = Counter()
+    for (_, row), record in zip(rows, nsr.grade("syllogism", items), strict=True):
+        is_plain = set(row["prediction"].split(", ")) <= set(bases[row["kb_id"]]["KB"])
+        verdicts[is_plain, record.details.get("selection", record.status)] += 1
+    # 843 replies cite premises word for word. Ten more do so by number, or with a full stop.
+    assert (verdicts[True, "not-minimal"], verdicts[False, "not-minimal"]) == (843, 10)
+    assert (verdicts.total(), verdicts[True, "minimal"], verdicts[False, "minimal"]) == (1120, 0, 7)

@@ -1,0 +1,144 @@
+"""Most tests use a tiny model with random weights. One downloads SmolLM2, or skips."""
+
+import json
+import sys
+
+import pytest
+import torch
+
+import nsr
+from nsr.plugins.llm.local.examples import correct_replies, worked_reply
+from scripted_server import Says
+from support import FIXTURES
+
+SMOLLM = "HuggingFaceTB/SmolLM2-135M-Instruct"
+TINY_MODEL = FIXTURES / "chat-model"
+PROMPT = FIXTURES / "cache-v1.txt"
+DEVICES = [
+    "cpu",
+    pytest.param(
+        "cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
+    ),
+]
+
+
+def named(options):
+    return {f"huggingface.{key}": value for key, value in options.items()}
+
+
+def compose(*strategies, **own):
+    options = named({"model": str(TINY_MODEL), "prompt": PROMPT, "max_tokens": 40} | own)
+    return nsr.compose("boolean", solver="huggingface", strategies=strategies, options=options)
+
+
+def train(out, steps, items=None, **own):
+    options = named({"model": str(TINY_MODEL), "prompt": PROMPT} | own)
+    return nsr.train("boolean", "huggingface", out, steps=steps, items=items, options=options)
+
+
+@pytest.mark.parametrize("temperature", [0, 1])
+def test_a_reply_does_not_depend_on_its_batch(temperature, tmp_path):
+    texts = ["1", "1 & (0 | 1)", "~0", "A | B | C | D"]
+    alone, together = (
+        [
+            r.reply
+            for r in compose(batch=n, temperature=temperature, cache=str(tmp_path / str(n))).solve(
+                texts
+            )
+        ]
+        for n in (1, 4)
+    )
+    assert alone == together
+    assert len(set(alone)) > 1
+
+
+def test_sampled_votes_differ():
+    (record,) = compose("majority-vote", temperature=1).solve("1")
+    assert len(set(record.details["replies"])) == 7
+
+
+def test_limits():
+    cut, too_long = compose(max_tokens=2).solve(["1", "1" + "&1" * 99])
+    assert (cut.status, cut.output_tokens, too_long.code) == ("truncated", 2, "context")
+    with pytest.raises(nsr.StoppedError):
+        compose(max_calls=2).solve(["A", "B", "C"])
+    assert [r.counts for r in compose().solve(["A", "B", "C"])] == [{"cached": 1}] * 2 + [{}]
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_fine_tuning_teaches_the_steps_and_the_checkpoint_holds_the_rest(tmp_path, device):
+    texts = ["1 & 0", "1 | 0"]
+    assert [record.status for record in compose().solve(texts)] != ["correct"] * 2
+    train(tmp_path / "out", 150, texts, learning_rate=0.02, device=device)
+    options = named({"checkpoint": tmp_path / "out", "max_tokens": 60, "device": device})
+    pipeline = nsr.compose("boolean", solver="huggingface", options=options)
+    assert [record.reply for record in pipeline.solve(texts)] == [
+        "(true & false) = false\n<answer>false</answer>",
+        "(true | false) = true\n<answer>true</answer>",
+    ]
+    assert pipeline.trusted_height == 1
+
+
+def test_a_version_1_adapter_still_answers():
+    pipeline = compose(checkpoint=FIXTURES / "adapter-v1.safetensors", max_tokens=60)
+    assert [record.status for record in pipeline.solve(["1 & 0", "1 | 0"])] == ["correct"] * 2
+
+
+def test_worked_steps_go_from_the_inside_out():
+    pipeline = nsr.compose("boolean")
+    steps = worked_reply(pipeline.task, pipeline.parser.parse("(A & (B | 1)) | ~(0 & C)"))
+    assert steps.splitlines() == [
+        "(B | true) = true",
+        "(A & true) = A",
+        "(false & C) = false",
+        "~false = true",
+        "(A | true) = true",
+        "<answer>true</answer>",
+    ]
+
+
+def test_it_learns_from_a_runs_correct_replies_alone(server, tmp_path, write):
+    options, sweep = {"boolean.variables": 0}, {"boolean.depth": [2, 3]}
+    server.respond = lambda body: Says("Answer: true")
+    run = tmp_path / "run"
+    nsr.Experiment.of_pipeline(
+        "boolean", solver="anthropic", options=options, sweep=sweep, n=8
+    ).run(run)
+    records = list(nsr.read_records(run))
+    right = [r.input for r in records if r.expected == "true" and r.details["depth"] == 2]
+    printed = write("r.jsonl", "\n".join(json.dumps(record.to_dict()) for record in records))
+    for source in (run, printed):
+        pairs = correct_replies(source, "depth=2", nsr.compose("boolean").parser)
+        assert [(str(problem), reply) for problem, reply in pairs] == [
+            (t, "Answer: true") for t in right
+        ]
+    assert train(tmp_path / "out", 1, records=run, select="depth=2")["examples"] == len(right) < 8
+    with pytest.raises(nsr.NsrError, match="nothing to train on"):
+        train(tmp_path / "none", 1, records=run, select="depth=9")
+
+
+@pytest.mark.parametrize(
+    ("solver", "module"), [("huggingface", "transformers"), ("openai", "openai")]
+)
+def test_a_missing_extra_is_named(solver, module, monkeypatch):
+    monkeypatch.setitem(sys.modules, module, None)
+    with pytest.raises(nsr.NsrError, match=rf"pip install .*\[{solver}\]"):
+        nsr.compose("boolean", solver=solver)
+
+
+def test_a_folder_without_a_model_is_refused(tmp_path):
+    with pytest.raises(nsr.NsrError, match="to a hub name or a folder"):
+        compose(model=str(tmp_path))
+
+
+def test_a_real_model_by_its_hub_name(write):
+    try:
+        pipeline = compose(
+            model=SMOLLM, prompt=write("p.txt", "What is the capital of {problem}?"), max_tokens=12
+        )
+    except nsr.NsrError as error:
+        if "cannot load" not in str(error):
+            raise
+        pytest.skip(f"{SMOLLM} cannot be downloaded")
+    records = pipeline.solve(["France", "Japan"])
+    assert ("Paris" in records[0].reply, "Tokyo" in records[1].reply) == (True, True)
