@@ -24,7 +24,7 @@ from nsr.core.composition import compose, generate, inspect, train
 from nsr.core.errors import LimitError, NsrError, ParseError, StoppedError
 from nsr.core.experiments.experiment import Experiment
 from nsr.core.experiments.journal import read_records
-from nsr.core.hooks import Entry, hookimpl
+from nsr.core.hooks import API_VERSION, Entry, hookimpl, requires_api
 from nsr.core.inputs import Item, Row, read_items, read_rows
 from nsr.core.knowledge import Grounded, Inspection
 from nsr.core.language.grading import grade, regrade
@@ -36,13 +36,14 @@ from nsr.core.records import Record, Summary
 from nsr.core.registry import Registry
 from nsr.core.reports.report import Report
 from nsr.core.seeds import derive_seed
-from nsr.core.solver import Refusal, Solver, Strategy
+from nsr.core.solver import Refusal, SimpleSolver, Solver, Strategy
 from nsr.core.task import Grade, Parser, Task
 from nsr.core.text import counted, shorten
 from nsr.core.training import Trainable, TrainingJob
 from nsr.core.trees import Tree
 
 __all__ = [
+    "API_VERSION",
     "Attempt",
     "Certificate",
     "Decomposable",
@@ -70,6 +71,7 @@ __all__ = [
     "Row",
     "Scorecard",
     "Scored",
+    "SimpleSolver",
     "Solver",
     "Splittable",
     "Step",
@@ -97,6 +99,7 @@ __all__ = [
     "read_rows",
     "read_template",
     "regrade",
+    "requires_api",
     "shorten",
     "train",
     "write_prompt",

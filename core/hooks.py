@@ -7,9 +7,23 @@ from typing import Protocol
 
 import pluggy
 
+from nsr.core.errors import NsrError
+
 PROJECT = "nsr"
 hookspec = pluggy.HookspecMarker(PROJECT)
 hookimpl = pluggy.HookimplMarker(PROJECT)
+
+API_VERSION = 1
+"""It goes up when a release adds to what plugins can use. Nothing is ever taken away."""
+
+
+def requires_api(version: int) -> None:
+    """Call this first in a plugin, so that an older nsr refuses it with a clear reason."""
+    if version > API_VERSION:
+        raise NsrError(
+            f"it is written for nsr's plugin API {version}, and this nsr has API {API_VERSION}; "
+            "upgrade nsr"
+        )
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,10 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from random import Random
 from typing import Any, ClassVar
 
-from nsr.core.attempts import Attempt, Request
+from nsr.core.attempts import Attempt, Failure, Request
 from nsr.core.options import Component
 
 
@@ -59,6 +60,26 @@ class Solver(Component, ABC):
     def refusal(self, problem: Any) -> Refusal | None:
         """Say why a problem cannot be taken. nsr keeps refused problems out of ``solve``."""
         return None
+
+
+class SimpleSolver(Solver):
+    """A solver that answers one problem at a time."""
+
+    @abstractmethod
+    def answer(self, problem: Any, rng: Random) -> Any:
+        """Return an answer, None for having found none, or a whole ``Attempt``.
+
+        Take any randomness from ``rng``, which differs between votes and repeats with the seed.
+        """
+
+    def solve(self, requests: Sequence[Request]) -> list[Attempt]:
+        return [_attempt(self.answer(each.problem, each.rng("answer"))) for each in requests]
+
+
+def _attempt(answer: Any) -> Attempt:
+    if answer is None:
+        return Attempt(failure=Failure("unparsed", "no-answer", "the solver found no answer"))
+    return answer if isinstance(answer, Attempt) else Attempt(answer)
 
 
 class Strategy(Solver):

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from random import Random
-from typing import Any, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 from nsr.core.attempts import Step
 from nsr.core.options import Component
@@ -29,6 +29,9 @@ class Grade:
 
 class Task(Component, ABC, Generic[Problem, Answer]):
     """Defines problems and answers. Traces and messages show a problem as ``str(problem)``."""
+
+    check_options: ClassVar[Sequence[Mapping[str, Any]]] = ({},)
+    """Settings of its options that give the varied, small problems of ``nsr plugin check``."""
 
     @abstractmethod
     def generate(self, rng: Random) -> Problem:

@@ -75,6 +75,12 @@ class BooleanTask(
 
     Options = BooleanOptions
     options: BooleanOptions
+    check_options = (
+        {"depth": 1},
+        {"depth": 3, "negation": True},
+        {"depth": 2, "variables": 3},
+        {"depth": 5},
+    )
 
     def __init__(self, options: Any = None) -> None:
         super().__init__(options)

@@ -40,6 +40,11 @@ class SyllogismTask(
 
     Options = SyllogismOptions
     options: SyllogismOptions
+    check_options = (
+        {"hypotheses": "valid"},
+        {"hypotheses": "invalid", "terms": 12, "trees": 3},
+        {"hypotheses": "valid", "terms": 12, "trees": 3, "words": True, "redundant": 2},
+    )
 
     def __init__(self, options: Any = None) -> None:
         super().__init__(options)
