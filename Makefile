@@ -9,7 +9,7 @@ demo: $(INSTALLED)
 	$(BIN)/nsr solve --task boolean --solver transformer --strategy ast-recursive
 
 test: $(INSTALLED)
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal
 
 install: $(INSTALLED)
 

@@ -21,6 +21,8 @@ from nsr.core.abilities import (
 from nsr.core.attempts import Attempt, Failure, Request, Step, Turn, Usage
 from nsr.core.certificate import Certificate, certify
 from nsr.core.composition import compose, generate, inspect, train
+from nsr.core.conformance.kit import check_plugin
+from nsr.core.conformance.rules import Check, Conformance
 from nsr.core.errors import LimitError, NsrError, ParseError, StoppedError
 from nsr.core.experiments.experiment import Experiment
 from nsr.core.experiments.journal import read_records
@@ -35,6 +37,7 @@ from nsr.core.pipeline import Pipeline
 from nsr.core.records import Record, Summary
 from nsr.core.registry import Registry
 from nsr.core.reports.report import Report
+from nsr.core.scaffold.package import new_plugin
 from nsr.core.seeds import derive_seed
 from nsr.core.solver import Refusal, SimpleSolver, Solver, Strategy
 from nsr.core.task import Grade, Parser, Task
@@ -46,6 +49,8 @@ __all__ = [
     "API_VERSION",
     "Attempt",
     "Certificate",
+    "Check",
+    "Conformance",
     "Decomposable",
     "Entry",
     "Enumerable",
@@ -86,6 +91,7 @@ __all__ = [
     "Turn",
     "Usage",
     "certify",
+    "check_plugin",
     "compose",
     "counted",
     "derive_seed",
@@ -93,6 +99,7 @@ __all__ = [
     "grade",
     "hookimpl",
     "inspect",
+    "new_plugin",
     "read_items",
     "read_records",
     "read_reply",

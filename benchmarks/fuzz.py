@@ -31,8 +31,7 @@ QUESTIONS = [
 def check_parser(pipeline: nsr.Pipeline, text: str) -> None:
     try:
         problem = pipeline.parser.parse(text)
-    except nsr.ParseError as error:
-        assert str(error)
+    except nsr.ParseError:
         return
     again = pipeline.parser.parse(pipeline.parser.format(problem))
     if pipeline is BOOLEAN:

@@ -28,6 +28,32 @@ def _add_registries(ctx: click.Context, _: click.Parameter, paths: tuple[str, ..
     ctx.meta.setdefault(_REGISTRIES, []).extend(paths)
 
 
+def _add_plugins(ctx: click.Context, option: click.Parameter, paths: tuple[str, ...]) -> None:
+    if not all(path.endswith(".py") for path in paths):
+        raise click.BadParameter("name a .py file; an installed plugin is found by itself")
+    _add_registries(ctx, option, paths)
+
+
+def names_of(*kinds: str) -> Callable[[click.Context, click.Parameter, str], list[str]]:
+    """Complete, in a shell, the names of these kinds or else of anything."""
+
+    def complete(ctx: click.Context, _: click.Parameter, typed: str) -> list[str]:
+        try:
+            rows = nsr.Registry(*ctx.meta.get(_REGISTRIES, ())).list()
+        except nsr.NsrError:
+            return []
+        names = (row["name"] for row in rows if not kinds or row["kind"] in kinds)
+        return sorted({name for name in names if name.startswith(typed)})
+
+    return complete
+
+
+def name_option(kind: str, *more: str, **settings: Any) -> Callable[[Command], Command]:
+    return click.option(
+        f"--{kind}", *more, metavar="NAME", shell_complete=names_of(kind), **settings
+    )
+
+
 def _set_debug(ctx: click.Context, _: click.Parameter, debug: bool) -> None:
     if debug:
         ctx.meta[DEBUG] = True
@@ -76,11 +102,19 @@ common_options = _all_of(
         help="A registry file to lay over the built-in one.",
     ),
     click.option(
+        "--plugin",
+        multiple=True,
+        metavar="FILE.py",
+        expose_value=False,
+        callback=_add_plugins,
+        help="A plugin in a local file.",
+    ),
+    click.option(
         "--debug", is_flag=True, expose_value=False, callback=_set_debug, help="Show tracebacks."
     ),
 )
 
-_parser = click.option("--parser", metavar="NAME", help="Default: the task's own.")
+_parser = name_option("parser", help="Default: the task's own.")
 _options = click.option(
     "-o",
     "--option",
@@ -100,29 +134,29 @@ sweep_option = click.option(
 )
 
 task_options = _all_of(
-    click.option("--task", required=True, metavar="NAME", help="The kind of problem."),
+    name_option("task", required=True, help="The kind of problem."),
     _parser,
     _options,
     _kb,
 )
 
-_task = click.option("--task", metavar="NAME", help="The kind of problem.")
+_task = name_option("task", help="The kind of problem.")
+check_options = _all_of(_task, _options, _kb)
 optional_task_options = _all_of(_task, _parser, _options, _kb)
 
 # The names are those of the arguments of nsr.compose.
 pipeline_options = _all_of(
     _task,
     _parser,
-    click.option("--solver", metavar="NAME", help="Default: the task's own."),
-    click.option(
-        "--strategy",
+    name_option("solver", help="Default: the task's own."),
+    name_option(
+        "strategy",
         "strategies",
         multiple=True,
-        metavar="NAME",
         help="Wrap the solver. Of several, the first is outermost.",
     ),
     _options,
-    click.option("--pipeline", metavar="NAME", help="A named pipeline, in place of its parts."),
+    name_option("pipeline", help="A named pipeline, in place of its parts."),
     _kb,
 )
 

@@ -15,6 +15,7 @@ from nsr.cli import (
     grade,
     inspect,
     listing,
+    plugin,
     report,
     run,
     show,
@@ -62,6 +63,19 @@ def main() -> None:
     """
 
 
-_COMMANDS = (listing, show, solve, generate, inspect, train, certify, evaluate, run, grade, report)
+_COMMANDS = (
+    listing,
+    show,
+    solve,
+    generate,
+    inspect,
+    train,
+    certify,
+    evaluate,
+    run,
+    grade,
+    report,
+    plugin,
+)
 for module in _COMMANDS:
     main.add_command(module.command)

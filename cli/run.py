@@ -9,7 +9,9 @@ from nsr.cli import arguments, running
 
 
 @click.command("run")
-@click.argument("experiment", metavar="EXPERIMENT|FILE.yaml")
+@click.argument(
+    "experiment", metavar="EXPERIMENT|FILE.yaml", shell_complete=arguments.names_of("experiment")
+)
 @click.option("--size", metavar="NAME", help="Another of the experiment's sizes, such as paper.")
 @click.option("--only", multiple=True, metavar="LABEL", help="Keep only this of its pipelines.")
 @arguments.override_options

@@ -13,7 +13,7 @@ _HEADINGS = {"run": "option", "train": "training option"}
 
 
 @click.command("show")
-@click.argument("name")
+@click.argument("name", shell_complete=arguments.names_of())
 @arguments.json_option
 @arguments.common_options
 def command(name: str, as_json: bool) -> None:

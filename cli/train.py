@@ -14,7 +14,7 @@ from nsr.core.text import percent
 
 @click.command("train")
 @arguments.task_options
-@click.option("--solver", required=True, metavar="NAME", help="The solver to train.")
+@arguments.name_option("solver", required=True, help="The solver to train.")
 @arguments.input_options
 @click.option("--steps", type=click.IntRange(min=0), help="Default: the solver's own.")
 @arguments.seed_option

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 import pluggy
 
@@ -25,13 +25,13 @@ from nsr.core.training import Trainable
 log = logging.getLogger(__name__)
 
 PLURALS = {"task": "tasks", "parser": "parsers", "solver": "solvers", "strategy": "strategies"}
-_BASES: dict[str, type[Component]] = {
+BASES: dict[str, type[Component]] = {
     "task": Task,
     "parser": Parser,
     "solver": Solver,
     "strategy": Strategy,
 }
-_HOOKS = {f"nsr_{plural}": kind for kind, plural in PLURALS.items()}
+HOOKS = {f"nsr_{plural}": kind for kind, plural in PLURALS.items()}
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class Offer:
             cls = pkgutil.resolve_name(self.target) if isinstance(self.target, str) else self.target
         except (Exception, SystemExit) as error:
             raise NsrError(f"{about} failed to load: {explain(error)}") from error
-        base = _BASES[self.kind]
+        base = BASES[self.kind]
         if not (isinstance(cls, type) and issubclass(cls, base)):
             raise NsrError(f"{about} must be a subclass of nsr.{base.__name__}")
         if inspect.isabstract(cls):
@@ -74,19 +74,23 @@ class Offer:
         return {"run": cls.Options, **training}
 
 
-def discover(listed: Mapping[str, str | Path | None]) -> tuple[list[Offer], list[tuple[str, str]]]:
-    """Load the listed plugins and the installed ones, except those listed as None.
+class Discovery(NamedTuple):
+    offers: list[Offer]
+    modules: dict[str, object]
+    """Of the plugins that loaded, by name."""
+    failures: list[tuple[str, str]]
+    """The name and cause of each that did not."""
 
-    Returns what they offer, and the name and cause of each that failed.
-    """
+
+def discover(listed: Mapping[str, str | Path | None]) -> Discovery:
+    """Load the listed plugins and the installed ones, except those listed as None."""
     sources = [(name, source) for name, source in listed.items() if source]
     sources += sorted(
         (point.name, point.value)
         for point in metadata.entry_points(group=PROJECT)
         if listed.get(point.name, "") not in (None, point.value)
     )
-    offers: list[Offer] = []
-    failures: list[tuple[str, str]] = []
+    found = Discovery([], {}, [])
     taken: dict[str, str | Path] = {}
     for name, source in sources:
         try:
@@ -96,11 +100,12 @@ def discover(listed: Mapping[str, str | Path | None]) -> tuple[list[Offer], list
                     "another name in a registry file"
                 )
             plugin = _run_file(source) if isinstance(source, Path) else pkgutil.resolve_name(source)
-            offers += _interview(name, plugin)
+            found.offers.extend(_interview(name, plugin))
+            found.modules[name] = plugin
         except (Exception, SystemExit) as error:
             log.debug("plugin %s raised", name, exc_info=error)
-            failures.append((name, explain(error)))
-    return offers, failures
+            found.failures.append((name, explain(error)))
+    return found
 
 
 def _run_file(path: Path) -> ModuleType:
@@ -120,13 +125,13 @@ def _interview(name: str, plugin: object) -> list[Offer]:
     manager.register(plugin, name)
     offers = []
     for hook in manager.get_hookcallers(plugin) or ():
-        if hook.name not in _HOOKS:
-            raise NsrError(f"unknown hook '{hook.name}'; {suggest(hook.name, _HOOKS)}")
+        if hook.name not in HOOKS:
+            raise NsrError(f"unknown hook '{hook.name}'; {suggest(hook.name, HOOKS)}")
         for entries in hook():
             for entry in [entries] if isinstance(entries, Entry) else entries:
                 if not isinstance(entry, Entry):
                     raise NsrError(f"{hook.name} must return nsr.Entry objects, not {entry!r}")
-                kind, tasks = _HOOKS[hook.name], tuple(entry.tasks)
+                kind, tasks = HOOKS[hook.name], tuple(entry.tasks)
                 offers.append(Offer(kind, name, entry.name, entry.summary, tasks, entry.target))
     if not offers:
         raise NsrError("it announces nothing; are its hooks marked @nsr.hookimpl?")

@@ -21,6 +21,8 @@ _BUILT_IN = Path(__file__).parents[1] / "registry.yaml"
 class Registry:
     """The built-in registry, the user's files laid over it in order, and the installed plugins.
 
+    A path that ends in ``.py`` is a local plugin, named after its file.
+
     Its public API is the constructor, ``list``, ``show`` and ``failures``.
     """
 
@@ -41,7 +43,7 @@ class Registry:
             for path, file in self._files
             for name, source in file.plugins.items()
         }
-        self._offers, failures = discover(self.plugins)
+        self.offers, self.modules, failures = discover(self.plugins)
         self.failures = dict(failures)
         """The cause for each plugin that did not load."""
         for name, cause in failures:
@@ -50,7 +52,7 @@ class Registry:
 
     def find(self, kind: str, name: str, task: Offer | None = None) -> Offer:
         """Resolve a name. A component made for the task beats a general one of that name."""
-        of_kind = [offer for offer in self._offers if offer.kind == kind]
+        of_kind = [offer for offer in self.offers if offer.kind == kind]
         named = [offer for offer in of_kind if offer.is_named(name)]
         if not named:
             names = [offer.qualified_name if "/" in name else offer.name for offer in of_kind]
@@ -70,7 +72,7 @@ class Registry:
             for name, defaults in file.tasks.items():
                 if task.is_named(name) and (choice := getattr(defaults, kind)):
                     return self.find(kind, choice, task)
-        of_kind = [offer for offer in self._offers if offer.kind == kind]
+        of_kind = [offer for offer in self.offers if offer.kind == kind]
         own = [offer for offer in _serving(of_kind, task) if offer.tasks]
         if len(own) != 1:
             raise NsrError(f"the task {task.name} has no default {kind}; name one with --{kind}")
@@ -100,14 +102,14 @@ class Registry:
         return Registry(*(each for each, _ in self._files[1:]), path)
 
     def knows(self, name: str) -> bool:
-        return any(offer.is_named(name) for offer in self._offers)
+        return any(offer.is_named(name) for offer in self.offers)
 
     def label(self, offer: Offer) -> str:
         """Give the qualified name if another plugin uses the plain one.
 
         Built-in namesakes serve different tasks, so they keep the plain name.
         """
-        users = {e.plugin for e in self._offers if (e.kind, e.name) == (offer.kind, offer.name)}
+        users = {e.plugin for e in self.offers if (e.kind, e.name) == (offer.kind, offer.name)}
         is_clear = len(users) == 1 or users <= self._files[0][1].plugins.keys()
         return offer.name if is_clear else offer.qualified_name
 
@@ -115,7 +117,7 @@ class Registry:
         """Describe each pair of components that a plain name cannot tell apart."""
         return [
             _clash([a, b])
-            for a, b in itertools.combinations(self._offers, 2)
+            for a, b in itertools.combinations(self.offers, 2)
             if (a.kind, a.name) == (b.kind, b.name)
             and (a.tasks == b.tasks or set(a.tasks) & set(b.tasks))
         ]
@@ -124,7 +126,7 @@ class Registry:
         """Describe everything of this name in full. This imports the components."""
         found = [
             {**_listing(offer), "options": self._options_of(offer)}
-            for offer in self._offers
+            for offer in self.offers
             if offer.is_named(name)
         ]
         if name in self._pipelines:
@@ -134,7 +136,7 @@ class Registry:
             experiment = self._experiments[name][1].model_dump(exclude_defaults=True)
             found.append({"kind": "experiment", "name": name, **experiment})
         if not found:
-            names = [*(offer.name for offer in self._offers), *self._pipelines, *self._experiments]
+            names = [*(offer.name for offer in self.offers), *self._pipelines, *self._experiments]
             raise NsrError(f"nothing is called '{name}'; {suggest(name, names)}")
         return found
 
@@ -153,7 +155,7 @@ class Registry:
 
     def _warn_of_unknown_names(self) -> None:
         # Not an error: the name may belong to a plugin that is missing on this machine.
-        names = [offer.name for offer in self._offers]
+        names = [offer.name for offer in self.offers]
         for path, file in self._files[1:]:
             per_task = [name for defaults in file.tasks.values() for name in defaults.options]
             for name in dict.fromkeys([*file.tasks, *file.options, *per_task]):
@@ -164,7 +166,7 @@ class Registry:
     def list(self, kind: str | None = None) -> list[dict[str, Any]]:
         """List components, pipelines and experiments, or one kind, importing none of them."""
         order = [*PLURALS]
-        offers = sorted(self._offers, key=lambda offer: (order.index(offer.kind), offer.name))
+        offers = sorted(self.offers, key=lambda offer: (order.index(offer.kind), offer.name))
         rows = [_listing(offer) for offer in offers]
         rows += [
             {"kind": "pipeline", "name": name, "summary": each.summary, "tasks": [each.task]}

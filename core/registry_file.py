@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Literal
 
+from nsr.core.errors import NsrError
 from nsr.core.experiments.spec import ExperimentSpec
 from nsr.core.yaml_files import OptionTable, Section, read_yaml, validate
 
@@ -32,4 +33,9 @@ class RegistryFile(Section):
 
 
 def read_registry_file(path: Path) -> RegistryFile:
+    """A Python file stands for a registry that lists only that file as a plugin."""
+    if path.suffix == ".py":
+        if not path.is_file():
+            raise NsrError(f"there is no file {path}")
+        return RegistryFile(plugins={path.stem: path.name})
     return validate(RegistryFile, path, *read_yaml(path))

@@ -1,5 +1,7 @@
+import os
+
 import nsr
-from support import FIXTURES, TINY, flags, json_lines
+from support import FIXTURES, TINY, flags, json_lines, run_nsr
 
 TRANSFORMER = ["--task", "boolean", "--solver", "transformer"]
 
@@ -50,3 +52,9 @@ def test_train_then_certify(cli, tmp_path):
     passed = cli("certify", *TRANSFORMER, "--height", 2, "--json")
     assert passed.exit_code == 0
     assert {"problems": 302, "errors": 0}.items() <= json_lines(passed.stdout)[0].items()
+
+
+def test_a_shell_completes_names():
+    words = {"COMP_WORDS": "nsr solve --task boolean --strategy ma", "COMP_CWORD": "5"}
+    result = run_nsr(env=os.environ | words | {"_NSR_COMPLETE": "bash_complete"})
+    assert result.stdout == "plain,majority-vote\n"

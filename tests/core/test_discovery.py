@@ -51,7 +51,7 @@ def answer(registry, solver):
 def test_an_installed_plugin_is_found_and_can_be_switched_off(install, write):
     install("nsr_guess", plugin(), "guesser")
     assert answer(nsr.Registry(), "guess") == ("true", "guess")
-    without = nsr.Registry(write("off.yaml", "plugins: {guesser: null, neural: null}"))
+    without = nsr.Registry(write("off.yaml", "plugins: {guesser: null, neural: null, llm: null}"))
     assert {row["plugin"] for row in without.list("solver")} == {"boolean", "syllogism"}
 
 

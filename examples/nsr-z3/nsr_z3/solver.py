@@ -34,7 +34,7 @@ class Z3Solver(nsr.SimpleSolver):
 
 
 def _script(claims: Sequence[Proposition]) -> str:
-    """Give each term a bit for each individual: one for each term, and one for each I or O claim."""
+    """Give each term a bit for each individual. There is one a term, and one an I or O claim."""
     terms = {term: f"t{n}" for n, term in enumerate({t: 0 for each in claims for t in each[1:]})}
     witnesses = [n for n, claim in enumerate(claims) if claim.quantifier in "IO"]
     size = len(terms) + len(witnesses)

@@ -1,0 +1,75 @@
+"""Finding the hooks and methods that nsr will never call, because of how they are written."""
+
+import difflib
+from collections.abc import Iterator
+from typing import Any
+
+from nsr.core import abilities
+from nsr.core.conformance.rules import Rule
+from nsr.core.discovery import BASES, HOOKS, Offer
+from nsr.core.hooks import PROJECT
+from nsr.core.knowledge import Grounded
+from nsr.core.text import suggest
+from nsr.core.training import Trainable
+
+_ABILITIES = (
+    abilities.Decomposable,
+    abilities.Splittable,
+    abilities.Enumerable,
+    abilities.Tokenizable,
+    abilities.Promptable,
+    abilities.Partitioned,
+    Grounded,
+)
+
+
+def _hooks(plugin: Any) -> Iterator[str]:
+    for name in (name for name in dir(plugin) if name.startswith(f"{PROJECT}_")):
+        if callable(hook := getattr(plugin, name)) and not hasattr(hook, f"{PROJECT}_impl"):
+            hint = "" if name in HOOKS else f", and is no hook; {suggest(name, HOOKS)}"
+            yield f"{name} is not marked{hint}"
+
+
+def _members(offer: Offer) -> Iterator[str]:
+    cls = offer.load()
+    parents = [BASES[offer.kind], Trainable, *(_ABILITIES if offer.kind == "task" else ())]
+    known = {name for each in parents for name in _public(each)}
+    own = {
+        name
+        for each in cls.__mro__
+        if not each.__module__.startswith("nsr.core")
+        for name in vars(each)
+    }
+    inherited = {
+        name
+        for each in cls.__mro__
+        if each.__module__.startswith("nsr.core")
+        for name in vars(each)
+    }
+    for name in sorted(own - known - inherited):
+        if not name.startswith("_") and (
+            near := difflib.get_close_matches(name, known - own, 1, 0.88)
+        ):
+            yield f"nsr never uses {name}; did you mean {near[0]}?"
+    for ability in _ABILITIES if offer.kind == "task" else ():
+        methods = _public(ability)
+        if (missing := methods - own) and (
+            ability in cls.__mro__ or len(missing) * 2 < len(methods)
+        ):
+            yield f"to be {ability.__name__} it also needs {', '.join(sorted(missing))}"
+
+
+def _public(cls: type) -> set[str]:
+    return {name for name in dir(cls) if not name.startswith("_")}
+
+
+HOOK_RULE = Rule(
+    "hooks are spelt right",
+    f"name each hook one of {', '.join(HOOKS)}, and mark it @nsr.hookimpl",
+    _hooks,
+)
+MEMBER_RULE = Rule(
+    "methods are spelt right",
+    "rename or add the method; begin a helper's name with an underscore",
+    _members,
+)

@@ -1,0 +1,1 @@
+"""Writing the package that a plugin starts from. The templates beside this hold its text."""
