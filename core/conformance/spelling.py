@@ -59,7 +59,7 @@ def _members(offer: Offer) -> Iterator[str]:
             yield f"to be {ability.__name__} it also needs {', '.join(sorted(missing))}"
 
 
-def _public(cls: type) -> set[str]:
+def _public(cls: object) -> set[str]:
     return {name for name in dir(cls) if not name.startswith("_")}
 
 

@@ -62,7 +62,7 @@ def _rejects_wrong(subject: TaskSubject) -> Iterator[str]:
         for (problem, own), (_, other) in itertools.permutations(subject.solved, 2)
         if task.dump_answer(own) != task.dump_answer(other)
     ]
-    judges = {
+    judges: dict[str, Callable[[Any, Any], Any]] = {
         "grade": lambda problem, other: task.grade(problem, other).correct,
         "check": lambda problem, other: task.check(problem, other) == other,
         "same_answer": lambda problem, other: task.same_answer(
