@@ -29,8 +29,9 @@ from nsr.core.experiments.journal import read_records
 from nsr.core.hooks import API_VERSION, Entry, hookimpl, requires_api
 from nsr.core.inputs import Item, Row, read_items, read_rows
 from nsr.core.knowledge import Grounded, Inspection
-from nsr.core.language.grading import grade, regrade
+from nsr.core.language.grading import grade
 from nsr.core.language.prompts import read_template, write_prompt
+from nsr.core.language.regrading import regrade
 from nsr.core.language.replies import read_reply
 from nsr.core.options import Options
 from nsr.core.pipeline import Pipeline

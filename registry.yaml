@@ -259,6 +259,7 @@ experiments:
     options: {syllogism.split: removed}
     sweep: {syllogism.removed: [1, 2, 3, 4, 5, 6, 7, 3+5]}
     report:
+      by: syllogism.removed
       source: &syllogism-paper Vargas Guzmán, Szymanik and Malicki, Testing the limits of logical reasoning in neural and hybrid models
       published:
         - {label: MLP, beside: mlp, accuracy: {1: 0, 2: 0, 3: 0.071, 4: 0.001, 5: 0, 6: 0, 7: 0}}
@@ -271,7 +272,7 @@ experiments:
     summary: Premises of one chain never combined in training (the syllogism paper's Table 5)
     options: {syllogism.split: combinations}
     sweep: {syllogism.chain: [2, 4, 6, 8]}
-    report: {}
+    report: {by: syllogism.chain}
 
   syllogism-new-base:
     <<: *protocol

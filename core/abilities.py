@@ -110,9 +110,10 @@ class Promptable(Protocol):
     def write_answer(self, problem: Any, answer: Any) -> str:
         """Write an answer as a model should."""
 
-    def read_answer(self, problem: Any, text: str, tagged: bool) -> Any:
+    def read_answer(self, problem: Any, text: str, form: str) -> Any:
         """Read the text that a reply gives as its answer; return None if it is none.
 
-        nsr has found the text and removed its Markdown. Unless it was ``tagged``, it may be prose
-        or run on into prose, so accept only what the problem's own words can make.
+        nsr has found the text and removed its Markdown. ``form`` is ``tagged``; ``marked``, as by
+        "the answer is", where it may run on into prose; or ``bare``, for a whole reply. Outside
+        tags, accept only what the problem's own words can make.
         """

@@ -56,6 +56,11 @@ class Assembly:
     def build(self) -> Pipeline:
         return self._build(lambda solver: self.parts.build(solver, self.parts.task))
 
+    @property
+    def is_metered(self) -> bool:
+        further = (each for own in self._further.values() for each in own.values())
+        return any(each.load().metered for each in (self.solver, *further))
+
     def rehearse(self) -> Pipeline:
         """Build the same pipeline with no solver loaded or called."""
         return self._build(lambda solver: StandIn(self.parts.task))
@@ -67,5 +72,5 @@ class Assembly:
             built = {key: Guard(make(each)) for key, each in self._further[offer].items()}
             outermost = Guard(parts.build(offer, outermost, **built))
         labels = tuple(map(self._registry.label, self.strategies))
-        rehearsal = self.rehearse if self.solver.load().metered else None
+        rehearsal = self.rehearse if self.is_metered else None
         return Pipeline(parts.parser, outermost, innermost, labels, rehearsal)

@@ -21,6 +21,9 @@ class Options(BaseModel):
     operational: ClassVar[frozenset[str]] = frozenset()
     """The options that have no say in any answer. A run may resume with other values of them."""
 
+    added_later: ClassVar[frozenset[str]] = frozenset()
+    """A task's newer options. While they are unset, its runs pair with those made before them."""
+
     @field_validator("*", mode="before")
     @classmethod
     def _refuse_flag_as_number(cls, value: Any, info: ValidationInfo) -> Any:

@@ -43,6 +43,9 @@ class Registry:
             for path, file in self._files
             for name, source in file.plugins.items()
         }
+        for path, _ in self._files:
+            if path.suffix == ".py" and self._is_built_in(path.stem):
+                raise NsrError(f"{path} would replace the built-in plugin {path.stem}; rename it")
         self.offers, self.modules, failures = discover(self.plugins)
         self.failures = dict(failures)
         """The cause for each plugin that did not load."""
@@ -62,6 +65,8 @@ class Registry:
         if task and not fitting:
             served = sorted({each for offer in named for each in offer.tasks})
             raise NsrError(f"the {kind} '{name}' serves {', '.join(served)}, not {task.name}")
+        # So that a new built-in never takes a name from a plugin that already has it.
+        fitting = [offer for offer in fitting if not self._is_built_in(offer.plugin)] or fitting
         if len(fitting) > 1:
             raise NsrError(_clash(fitting))
         return fitting[0]
@@ -110,7 +115,7 @@ class Registry:
         Built-in namesakes serve different tasks, so they keep the plain name.
         """
         users = {e.plugin for e in self.offers if (e.kind, e.name) == (offer.kind, offer.name)}
-        is_clear = len(users) == 1 or users <= self._files[0][1].plugins.keys()
+        is_clear = len(users) == 1 or all(map(self._is_built_in, users))
         return offer.name if is_clear else offer.qualified_name
 
     def clashes(self) -> list[str]:
@@ -119,6 +124,7 @@ class Registry:
             _clash([a, b])
             for a, b in itertools.combinations(self.offers, 2)
             if (a.kind, a.name) == (b.kind, b.name)
+            and self._is_built_in(a.plugin) == self._is_built_in(b.plugin)
             and (a.tasks == b.tasks or set(a.tasks) & set(b.tasks))
         ]
 
@@ -139,6 +145,9 @@ class Registry:
             names = [*(offer.name for offer in self.offers), *self._pipelines, *self._experiments]
             raise NsrError(f"nothing is called '{name}'; {suggest(name, names)}")
         return found
+
+    def _is_built_in(self, plugin: str) -> bool:
+        return plugin in self._files[0][1].plugins
 
     def _options_of(self, offer: Offer) -> list[dict[str, Any]]:
         configured = {

@@ -9,7 +9,12 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 INPUT_TOKENS, OUTPUT_TOKENS = 100, 10
-_FINISH = {"end_turn": "stop", "max_tokens": "length", "refusal": "content_filter"}
+_FINISH = {
+    "end_turn": "stop",
+    "max_tokens": "length",
+    "refusal": "content_filter",
+    "abort": "abort",
+}
 
 
 @dataclass

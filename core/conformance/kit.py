@@ -48,6 +48,8 @@ def check_plugin(
         if not registry.knows(setting.component):
             raise NsrError(f"unknown option {setting}; nothing is called '{setting.component}'")
     kit = _Kit(registry, task and registry.find("task", task), settings, kb)
+    if task and not any(map(kit.serves_the_task, offers)):
+        raise NsrError(f"nothing in '{name}' serves the task {task}")
     plugins = dict.fromkeys(each.plugin for each in offers)
     checks = [apply(HOOK_RULE, each, [registry.modules[each]]) for each in plugins]
     # The checks provoke warnings, such as of problems beyond a network's training.
@@ -80,6 +82,12 @@ class _Kit:
                 yield from self._check_on(offer, task, where)
         except NsrError as error:
             yield Check(label, _LOADS, str(error), _LOADING_ADVICE)
+
+    def serves_the_task(self, offer: Offer) -> bool:
+        try:
+            return bool(self._tasks_of(offer))
+        except NsrError:  # That it does not load is for ``check`` to report.
+            return True
 
     def _tasks_of(self, offer: Offer) -> list[Offer]:
         tasks = (

@@ -30,7 +30,9 @@ class Check:
 
     def __str__(self) -> str:
         text = f"{self.component}: {self.rule}"
-        return f"{text}: {self.fault}. To mend it: {self.advice}." if self.fault else text
+        return (
+            f"{text}: {self.fault.rstrip('.?')}. To mend it: {self.advice}." if self.fault else text
+        )
 
 
 @dataclass(frozen=True)

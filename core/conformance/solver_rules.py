@@ -5,17 +5,17 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from nsr.core.attempts import Attempt, Request
+from nsr.core.attempts import Attempt, Failure, Request
 from nsr.core.conformance.rules import Rule
 from nsr.core.conformance.task_rules import shown
 from nsr.core.errors import LimitError, NsrError
-from nsr.core.solver import Refusal, Solver
+from nsr.core.solver import Refusal, SimpleSolver, Solver
 
 _PROBLEMS, _METERED_PROBLEMS = 8, 2
 
 
 class Fallible(Solver):
-    """What a strategy is checked over: right as a rule, and otherwise another problem's answer."""
+    """What a strategy is checked over: it can be wrong, and can have no answer."""
 
     name = "fallible"
 
@@ -28,6 +28,8 @@ class Fallible(Solver):
 
     def _attempt(self, request: Request) -> Attempt:
         rng = request.rng("fallible")
+        if rng.random() < 0.2:
+            return Attempt(failure=Failure("unparsed", "no-answer", "none this time"), reply="?")
         is_right = rng.random() < 0.7
         answer = self.task.reference(request.problem) if is_right else rng.choice(self._others)
         return Attempt(answer, reply=str(self.task.dump_answer(answer)))
@@ -114,6 +116,13 @@ def _gives_one_attempt_each(subject: SolverSubject) -> Iterator[str]:
             yield f"it returned a {type(attempt).__name__}"
         elif not attempt.failure:
             subject.solver.task.grade(request.problem, attempt.answer)
+    is_simple = isinstance(subject.solver, SimpleSolver)
+    if (
+        is_simple
+        and len(attempts) == _PROBLEMS
+        and all(a == attempts[0] and a.failure for a in attempts)
+    ):
+        yield "answer gave nothing for any problem, as if it lacked a return"
 
 
 def _repeats_with_the_seed(subject: SolverSubject) -> Iterator[str]:

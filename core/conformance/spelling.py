@@ -1,6 +1,7 @@
 """Finding the hooks and methods that nsr will never call, because of how they are written."""
 
 import difflib
+import inspect
 from collections.abc import Iterator
 from typing import Any
 
@@ -47,16 +48,23 @@ def _members(offer: Offer) -> Iterator[str]:
         for name in vars(each)
     }
     for name in sorted(own - known - inherited):
-        if not name.startswith("_") and (
-            near := difflib.get_close_matches(name, known - own, 1, 0.88)
-        ):
-            yield f"nsr never uses {name}; did you mean {near[0]}?"
+        alike = [
+            k
+            for k in known - own
+            if _is_method(cls, name) == any(_is_method(p, k) for p in parents)
+        ]
+        if not name.startswith("_") and (near := difflib.get_close_matches(name, alike, 1, 0.88)):
+            yield f"nsr never uses {name}, which looks like {near[0]}"
     for ability in _ABILITIES if offer.kind == "task" else ():
         methods = _public(ability)
         if (missing := methods - own) and (
             ability in cls.__mro__ or len(missing) * 2 < len(methods)
         ):
             yield f"to be {ability.__name__} it also needs {', '.join(sorted(missing))}"
+
+
+def _is_method(cls: object, name: str) -> bool:
+    return inspect.isroutine(getattr(cls, name, None))
 
 
 def _public(cls: object) -> set[str]:

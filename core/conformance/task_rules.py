@@ -2,6 +2,7 @@
 
 import itertools
 import json
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -55,7 +56,7 @@ def _accepts_reference(subject: TaskSubject) -> Iterator[str]:
 
 
 def _rejects_wrong(subject: TaskSubject) -> Iterator[str]:
-    """Another problem's answer can be right by chance, but not as a rule."""
+    """Another problem's answer can be right by chance, but not for them all."""
     task = subject.parts.task
     pairs = [
         (problem, other)
@@ -69,15 +70,20 @@ def _rejects_wrong(subject: TaskSubject) -> Iterator[str]:
             problem, task.reference(problem), other
         ),
     }
-    for name, accepts in judges.items():
-        if 2 * len(taken := [pair for pair in pairs if accepts(*pair)]) > len(pairs):
-            problem, other = taken[0]
-            example = f"{shown(task.dump_answer(other))} for {shown(problem)}"
-            yield f"{name} takes other problems' answers, such as {example}"
+    if not pairs and len(task.check_options) == 1:
+        yield f"all {_PROBLEMS} problems have one answer, so no wrong one can be tried"
+    by_answer = defaultdict(list)
+    for problem, other in pairs:
+        by_answer[str(task.dump_answer(other))].append((problem, other))
+    for (name, accepts), (answer, own) in itertools.product(judges.items(), by_answer.items()):
+        if len(own) > 2 and all(accepts(*pair) for pair in own):
+            yield f"{name} takes {shown(answer)} for every problem, such as {shown(own[0][0])}"
 
 
 def _stores_answers(subject: TaskSubject) -> Iterator[str]:
     task = subject.parts.task
+    if hasattr(task, "scorecard"):
+        type(task).scorecard()  # As a report calls it, with no task at hand.
     for problem, answer in subject.solved:
         json.dumps([dict(task.describe(problem)), dict(task.grade(problem, answer).details)])
         stored = json.loads(json.dumps(task.dump_answer(answer)))

@@ -1,5 +1,6 @@
 """A run's ``records.jsonl``. Lines are only ever added, and the last one for an id counts."""
 
+import itertools
 import json
 import logging
 import os
@@ -15,6 +16,7 @@ from nsr.core.records import STATUSES, VERSION, Record
 log = logging.getLogger(__name__)
 
 NAME = "records.jsonl"
+_LINES_AT_ONCE = 1000
 _REQUIRED = {"id", "input", "task", "solver"}
 
 
@@ -62,6 +64,15 @@ def append(folder: Path, lines: bytes) -> None:
         file.write(lines)
         file.flush()
         os.fsync(file.fileno())
+
+
+def append_all(folder: Path, rows: Iterator[dict[str, Any]]) -> int:
+    """Write records in batches, and say how many."""
+    count = 0
+    while batch := list(itertools.islice(rows, _LINES_AT_ONCE)):
+        append(folder, "".join(json.dumps(row, default=str) + "\n" for row in batch).encode())
+        count += len(batch)
+    return count
 
 
 def _scan(folder: Path, cells: Sequence[CellEntry], *, warn: bool) -> Iterator[dict[str, Any]]:

@@ -76,11 +76,11 @@ class Plan:
     def estimate_calls(self, cell: Cell) -> int | None:
         """For a metered solver, scale up from the cell's first problems."""
         setup = cell.setup
-        if not self.registry.find("solver", setup.solver).load().metered:
-            return None
         settings = parse_settings(setup.options)
         choices = (setup.task, setup.parser, setup.solver, setup.strategies)
         assembly = Assembly(self.registry, settings, *choices)
+        if not assembly.is_metered:
+            return None
         assembly.configure(settings, setup.kb)
         pipeline, count = assembly.rehearse(), min(cell.n, _REHEARSED)
         items = self.inputs[cell.input] if cell.input else pipeline.generate(count, seed=cell.seed)
@@ -110,7 +110,7 @@ class Plan:
             given = {name: swept[name] for name in point}
             if (key := fingerprint(point)) not in points:
                 points[key] = given
-                yield from self._cells_at(label, contender, assembly, point, self._swept(given))
+                yield from self._cells_at(label, contender, assembly, point)
             elif points[key] != given:
                 raise NsrError(f"the sweep has {points[key]} and {given}, which are the same")
 
@@ -141,12 +141,7 @@ class Plan:
         return assembly, {f"{s.component}.{s.key}": typed_value(parts, s) for s in point}
 
     def _cells_at(
-        self,
-        label: str,
-        contender: Contender,
-        assembly: Assembly,
-        point: dict[str, Any],
-        swept: list[Setting],
+        self, label: str, contender: Contender, assembly: Assembly, point: dict[str, Any]
     ) -> Iterator[Cell]:
         parts = assembly.parts
         setup = self._resolver.setup(parts, assembly.solver, assembly.strategies)
@@ -162,10 +157,10 @@ class Plan:
         inputs: list[str | None] = [*self.inputs] or [None]
         for trained, name, seed in itertools.product(trainings, inputs, self.spec.seeds):
             spool = None if name is None else self.inputs[name]
-            origin = [spool.hash] if spool else [options[setup.task], seed]
+            origin = [spool.hash] if spool else [_posing(parts, options[setup.task]), seed]
             model = None
             if trained is not None:
-                model = self._trainings.model(trained, seed, parts.task, self._shared, swept)
+                model = self._trainings.model(trained, seed, parts, self._shared)
                 _check_loads(label, assembly.solver, model)
             yield Cell(
                 series=f"{label}, {trained}" if len(trainings) > 1 else label,
@@ -230,3 +225,12 @@ def _check_loads(label: str, solver: Offer, model: Model) -> None:
     loads = "checkpoint" in solver.load().Options.model_fields
     if not loads or model.setup.solver != solver.qualified_name:
         raise NsrError(f"the solver of '{label}' cannot load what '{model.name}' trains")
+
+
+def _posing(parts: Parts, task_options: dict[str, Any]) -> dict[str, Any]:
+    """Leave out what an earlier release would not have had, so that its runs pair with ours."""
+    own = parts.options[parts.task_offer]
+    unset = {
+        key for key in own.added_later if getattr(own, key) == type(own).model_fields[key].default
+    }
+    return {key: value for key, value in task_options.items() if key not in unset}

@@ -1,13 +1,12 @@
 """The checkpoints that an experiment trains."""
 
 from pathlib import Path
-from typing import Any
 
 from nsr.core.abilities import Partitioned
 from nsr.core.experiments.cells import Model
 from nsr.core.experiments.resolving import Resolver
 from nsr.core.experiments.spec import ExperimentSpec
-from nsr.core.options import Setting, table_settings
+from nsr.core.options import Setting, parse_settings, table_settings
 from nsr.core.parts import Parts
 from nsr.core.registry import Registry
 
@@ -43,11 +42,9 @@ class Trainings:
     def models(self) -> dict[str, Model]:
         return {model.file: model for _, model in sorted(self._models.items())}
 
-    def model(
-        self, name: str, seed: int, task: Any, shared: list[Setting], point: list[Setting]
-    ) -> Model:
-        """Give the model for a cell, whose task has the ``shared`` and the swept options."""
-        key = task.training_key() if isinstance(task, Partitioned) else None
+    def model(self, name: str, seed: int, cell: Parts, shared: list[Setting]) -> Model:
+        """Give the model for a cell. Under a split, it trains with that cell's task options."""
+        key = cell.task.training_key() if isinstance(cell.task, Partitioned) else None
         split = self._splits.setdefault(key, len(self._splits) + 1)
         number = list(self._spec.training).index(name) + 1
         place = (number, split, self._spec.seeds.index(seed))
@@ -55,7 +52,7 @@ class Trainings:
             training = self._spec.training[name]
             parts = Parts(self._registry, self._spec.task, None)
             solver = parts.choose("solver", training.solver, purpose="train")
-            settings = shared if key is None else shared + point
+            settings = shared if key is None else parse_settings(cell.given)
             of_task = [each for each in settings if parts.task_offer.is_named(each.component)]
             own = table_settings(training.options, self._file) + self._given[name]
             parts.configure(of_task + own)

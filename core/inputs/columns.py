@@ -11,6 +11,7 @@ from nsr.core.text import shorten
 _PROBLEM_NAMES = ("input", "expression", "expr", "formula", "problem", "question", "text")
 _LABEL_NAMES = ("target", "label", "expected", "answer")
 REPLY_NAMES = ("reply", "response", "completion", "prediction", "output")
+_STOP_NAMES = ("stop", "stop_reason", "finish_reason")
 
 
 def normal(name: str) -> str:
@@ -33,6 +34,7 @@ class Columns:
     id: int | None = None
     label: int | None = None
     replies: tuple[int, ...] = ()
+    stop: int | None = None
 
     @classmethod
     def named(cls, names: Sequence[str], wanted: str | None) -> "Columns":
@@ -47,15 +49,18 @@ class Columns:
             raise ValueError(f"no '{wanted or 'input'}' among {listed}{hint}")
         others = {normal(name): i for i, name in enumerate(names) if i != found[0]}
         label = next((others[name] for name in _LABEL_NAMES if name in others), None)
+        stop = next((others[name] for name in _STOP_NAMES if name in others), None)
         replies = [i for i, name in enumerate(names) if normal(name) == REPLY_NAMES[0]] or [
             i for i, name in enumerate(names) if normal(name) in REPLY_NAMES and i != found[0]
         ]
-        return cls(found[0], others.get("id"), label, tuple(replies))
+        return cls(found[0], others.get("id"), label, tuple(replies), stop)
 
     def item(self, values: Sequence[Any], source: str) -> Item:
-        text, id_, label = (
+        # Of several replies, none can be taken for the one that is meant.
+        only = self.replies[0] if len(self.replies) == 1 else None
+        text, id_, label, reply, stop = (
             values[i] if i is not None and i < len(values) else None
-            for i in (self.problem, self.id, self.label)
+            for i in (self.problem, self.id, self.label, only, self.stop)
         )
         if isinstance(label, str):
             label = label.strip() or None
@@ -64,12 +69,15 @@ class Columns:
             error = "the problem must be text"
         elif not _as_text(text).strip():
             error = "the problem is empty"
-        reply = None
-        if len(self.replies) == 1:  # Of several, none can be taken for the one that is meant.
-            cell = values[self.replies[0]] if self.replies[0] < len(values) else None
-            reply = None if isinstance(cell, dict) else _as_text(cell)
-        name = _as_text(id_).strip()
-        return Item(_as_text(text), id=name, source=source, label=label, reply=reply, error=error)
+        return Item(
+            _as_text(text),
+            id=_as_text(id_).strip(),
+            source=source,
+            label=label,
+            reply=None if isinstance(reply, list | dict | None) else _as_text(reply),
+            stop=_as_text(stop).strip().lower() or None,
+            error=error,
+        )
 
 
 def _as_text(value: Any) -> str:

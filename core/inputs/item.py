@@ -19,6 +19,8 @@ class Item:
     """The answer that the file or the generator gave. No solver sees it."""
     reply: str | None = None
     """A model's reply to be graded, if the file has a column for one."""
+    stop: str | None = None
+    """Why that reply ended, in a provider's words."""
     error: str | None = None
     """Why the item cannot be read."""
     problem: Any = None

@@ -10,7 +10,7 @@ from nsr.core.inputs.item import Item
 from nsr.core.inputs.json_text import Pairs, decode, decode_file, elements, start_of_value
 from nsr.core.inputs.opening import content_lines
 
-_LIST_NAMES = ("examples", "problems", "expressions", "data", "items", "rows", "inputs", "replies")
+_LIST_NAMES = ("examples", "problems", "expressions", "data", "items", "rows", "inputs")
 
 
 def is_json_row(line: str, column: str | None) -> bool:

@@ -53,6 +53,13 @@ def _find_header(head: list[str], name: str, column: str | None) -> _Layout | No
     ]
     if not candidates or (column or "").isdecimal():
         return None
+    # A line within a quoted cell, such as a table in a reply, is no header.
+    for separator, first in sorted(candidates, key=lambda each: each[1].line):
+        if len(first.cells) > 1:
+            rows = split_rows(head, separator)
+            plain = {row.line for row in rows if "\n" not in "".join(row.cells)} | {first.line}
+            candidates = [each for each in candidates if each[1].line in plain]
+            break
     # A title may use one of the names too, but it is narrower than the header.
     separator, header = max(
         candidates, key=lambda each: (len(each[1].cells), -each[1].line, each[1].width)

@@ -1,27 +1,25 @@
-"""Grading replies without a model: those that a user brings, and those that a run has kept."""
+"""Grading replies that a user got elsewhere."""
 
 import hashlib
-import itertools
 import json
-import shutil
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from nsr.core.abilities import Promptable
-from nsr.core.attempts import Attempt
+from nsr.core.attempts import Attempt, Failure
 from nsr.core.errors import NsrError
 from nsr.core.experiments import journal
 from nsr.core.experiments.folder import claim
-from nsr.core.experiments.hashes import file_hash, fingerprint
+from nsr.core.experiments.hashes import fingerprint
 from nsr.core.experiments.manifest import CellEntry, Manifest
 from nsr.core.experiments.resolving import Resolver
 from nsr.core.experiments.spec import ReportSpec
 from nsr.core.grader import Grader
 from nsr.core.inputs import Item
 from nsr.core.inputs.columns import REPLY_NAMES
+from nsr.core.inputs.opening import NOT_UTF8, is_damaged
 from nsr.core.language.replies import read_reply
 from nsr.core.options import parse_settings
 from nsr.core.parts import FilePath, Parts
@@ -30,8 +28,12 @@ from nsr.core.records import Record
 from nsr.core.registry import Registry
 
 _SOLVER = "replies"
-_VERDICT = ("answer", "status", "expected", "code", "reason")
-_LINES_AT_ONCE = 1000
+_CUT_SHORT: dict[str, Literal["truncated", "refused"]] = {
+    "length": "truncated",
+    "max_tokens": "truncated",
+    "refusal": "refused",
+    "content_filter": "refused",
+}
 
 
 def grade(
@@ -55,14 +57,23 @@ def grade(
     if all(item.reply is None and not item.error for item in given):
         raise NsrError(f"the input holds no replies; {advice}")
     for item in (parse_item(parts.parser, each) for each in given):
-        if item.error or item.reply is None:
-            records.append(grader.invalid(replace(item, error=item.error or f"no reply; {advice}")))
-        else:
-            attempt = read_reply(parts.task, item.problem, item.reply)
-            records.append(grader.grade(item, replace(attempt, details={"stop": "end"})))
+        if not item.error and (item.reply is None or is_damaged(item.reply)):
+            item = replace(
+                item, error=NOT_UTF8 if item.reply else "its reply is missing or not text"
+            )
+        records.append(
+            grader.invalid(item) if item.error else grader.grade(item, _read(parts.task, item))
+        )
     if out is not None:
         _save(Path(out), parts, None if kb is None else Path(kb), given, records)
     return records
+
+
+def _read(task: Any, item: Item) -> Attempt:
+    if status := _CUT_SHORT.get(item.stop or ""):
+        failure = Failure(status, str(item.stop), f"the reply ended with {item.stop}")
+        return Attempt(failure=failure, reply=item.reply)
+    return replace(read_reply(task, item.problem, str(item.reply)), details={"stop": "end"})
 
 
 def _save(
@@ -95,91 +106,4 @@ def _save(
         for n, record in enumerate(records, 1)
     )
     with claim(out, manifest):
-        _append(out, rows)
-
-
-def regrade(
-    folder: FilePath,
-    *,
-    out: FilePath | None = None,
-    options: Mapping[str, Any] | None = None,
-    kb: FilePath | None = None,
-    registry: Registry | None = None,
-) -> int:
-    """Score a run afresh, in place or in the copy ``out``, and say how many records changed.
-
-    Where one reply of a language model gave the answer, that reply is read again. Otherwise the
-    answer is graded again. ``kb`` and ``options`` give the files that the run was made with.
-    """
-    folder, registry = Path(folder), registry or Registry()
-    manifest = Manifest.read(folder)
-
-    @cache
-    def parts_of(number: int) -> Parts:
-        return _parts(manifest.cells[number - 1], options or {}, kb, registry)
-
-    parts_of(1)  # A missing file is found before anything is copied.
-    if out is not None and Path(out).resolve() != folder.resolve():
-        if Path(out).exists() and any(Path(out).iterdir()):
-            raise NsrError(f"{out} is not empty; choose another --out")
-        folder = shutil.copytree(
-            folder, Path(out), ignore=shutil.ignore_patterns("report"), dirs_exist_ok=True
-        )
-    with claim(folder, manifest):
-        rows = (
-            (old, _rescored(old, parts_of(old["cell"])))
-            for old in journal.latest(folder, manifest.cells)
-        )
-        return _append(folder, (new for old, new in rows if new != old))
-
-
-def _parts(
-    cell: CellEntry, given: Mapping[str, Any], kb: FilePath | None, registry: Registry
-) -> Parts:
-    """A manifest knows a file only by its hash, so the user names it again."""
-    if (kb and file_hash(Path(kb))) != cell.options.get("kb"):
-        had = "another knowledge base" if kb else "a knowledge base"
-        raise NsrError(
-            f"the run had {had}; give it with --kb"
-            if "kb" in cell.options
-            else "the run had no knowledge base"
-        )
-    files = {
-        file_hash(Path(each)): each for each in map(str, given.values()) if Path(each).is_file()
-    }
-    stored = {}
-    for component in (cell.task, cell.parser):
-        for key, value in cell.options.get(component, {}).items():
-            if str(value).startswith("sha256:") and value not in files:
-                raise NsrError(f"the run had a file as {component}.{key}; give it again with -o")
-            stored[f"{component}.{key}"] = files.get(str(value), value)
-    others = {name: value for name, value in given.items() if str(value) not in files.values()}
-    parts = Parts(registry, cell.task, cell.parser)
-    parts.configure(parse_settings(stored) + parse_settings(others), kb)
-    return parts
-
-
-def _rescored(old: dict[str, Any], parts: Parts) -> dict[str, Any]:
-    item = parse_item(parts.parser, Item(old["input"]))
-    if item.error:
-        return old
-    if old.get("stop") == "end" and old.get("reply") is not None:
-        attempt = read_reply(parts.task, item.problem, old["reply"])
-    elif old.get("answer") is not None:
-        attempt = Attempt(parts.task.load_answer(old["answer"]))
-    else:
-        return old
-    record = Grader(parts.task, old["solver"]).grade(item, attempt)
-    verdict = {name: getattr(record, name) for name in _VERDICT}
-    new: dict[str, Any] = json.loads(json.dumps(old | dict(record.details) | verdict, default=str))
-    return new if any(new[name] != old.get(name) for name in ("answer", "status")) else old
-
-
-def _append(folder: Path, rows: Iterator[dict[str, Any]]) -> int:
-    count = 0
-    while batch := list(itertools.islice(rows, _LINES_AT_ONCE)):
-        journal.append(
-            folder, "".join(json.dumps(row, default=str) + "\n" for row in batch).encode()
-        )
-        count += len(batch)
-    return count
+        journal.append_all(out, rows)

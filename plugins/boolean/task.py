@@ -180,8 +180,8 @@ class BooleanTask(
     def write_answer(self, problem: Formula, answer: Formula) -> str:
         return spell(readable_tokens(answer), "plain")
 
-    def read_answer(self, problem: Formula, text: str, tagged: bool) -> Formula | None:
-        return read_formula(problem, text, tagged)
+    def read_answer(self, problem: Formula, text: str, form: str) -> Formula | None:
+        return read_formula(problem, text, form)
 
     def _deadline(self) -> Deadline:
         return Deadline(self.options.time_limit)

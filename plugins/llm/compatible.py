@@ -62,12 +62,12 @@ class OpenAiSolver(RemoteModel):
         ) as stream:
             for chunk in stream:
                 if chunk.usage:
-                    tokens = (chunk.usage.prompt_tokens, chunk.usage.completion_tokens)
+                    tokens = (chunk.usage.prompt_tokens or 0, chunk.usage.completion_tokens or 0)
                 for choice in chunk.choices or ():
                     reason = choice.finish_reason or reason
                     if choice.delta:
                         text.append(choice.delta.content or choice.delta.refusal or "")
                         refused = refused or bool(choice.delta.refusal)
-        if reason is None:
+        if reason in (None, "abort", "error"):
             return None
         return Reply("".join(text), "refusal" if refused else _STOPS.get(reason, "end"), *tokens)

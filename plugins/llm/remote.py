@@ -112,6 +112,10 @@ class RemoteModel(LanguageModel):
                 reply, fault = self.send(call.messages), None
             except self.faults as error:
                 reply, fault = None, error
+            except Exception as error:  # As one problem's error, it would be paid for again.
+                raise nsr.NsrError(
+                    f"the server's reply cannot be read: {type(error).__name__}"
+                ) from error
             if reply:
                 self._has_answered = True
                 return Outcome(self.keep(call, reply), counts)
@@ -132,7 +136,7 @@ class RemoteModel(LanguageModel):
 
     def _lasting(self, status: int, cause: str) -> nsr.Failure:
         """A prompt that is too long costs one problem. Any other refusal would meet them all."""
-        if status == 413 or _TOO_LONG.search(cause):
+        if status == 413 or (_TOO_LONG.search(cause) and "max_tokens" not in cause):
             return nsr.Failure("unsupported", "context", cause)
         advice = f"check {self.name}'s options, which `nsr show {self.name}` lists"
         if status in (401, 403):

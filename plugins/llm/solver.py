@@ -4,6 +4,7 @@ import hashlib
 import json
 import logging
 import time
+import uuid
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -67,6 +68,7 @@ class LanguageModel(nsr.Solver):
         super().__init__(task, options)
         self.template = self.options.prompt and nsr.read_template(self.options.prompt)
         self._cache = Cache(self.options.cache)
+        self._run = uuid.uuid4().hex
 
     @abstractmethod
     def complete(self, calls: Sequence[Call]) -> Iterator[tuple[Call, Outcome]]:
@@ -81,7 +83,10 @@ class LanguageModel(nsr.Solver):
             )
 
     def keep(self, call: Call, reply: Reply) -> Reply:
-        return self._cache.keep(call.key, reply, call.run)
+        kept = self._cache.keep(call.key, reply, call.run)
+        if self.options.max_total_tokens is not None and not reply.input_tokens:
+            raise nsr.NsrError(f"the server counts no tokens, so cap {self.name}.max_calls instead")
+        return kept
 
     def solve(self, requests: Sequence[nsr.Request]) -> list[nsr.Attempt]:
         calls = list(map(self._call, requests))
@@ -109,7 +114,9 @@ class LanguageModel(nsr.Solver):
         messages = [{"role": turn.role, "content": turn.text} for turn in (prompt, *request.turns)]
         draw = None if self.deterministic else [request.seed, *request.draw]
         identity = json.dumps([self.settings, messages, draw], sort_keys=True)
-        return Call(hashlib.sha256(identity.encode()).hexdigest(), messages, request.run)
+        return Call(
+            hashlib.sha256(identity.encode()).hexdigest(), messages, request.run or self._run
+        )
 
     def _read(self, problem: Any, reply: Reply | nsr.Failure) -> nsr.Attempt:
         if isinstance(reply, nsr.Failure):

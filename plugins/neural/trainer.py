@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Iterator
 from contextlib import nullcontext
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol
 
 import torch
 from torch import Tensor, nn
@@ -45,12 +45,13 @@ def fit(
     schedule: Literal["one-cycle", "constant"] = "one-cycle",
     gradient_norm: float | None = 1.0,
     device: Device | None = None,
-) -> None:
+) -> dict[str, Any]:
     """Train ``model`` for ``header.steps`` steps, going on from where the same job stopped.
 
     ``job.out`` always holds usable weights. Until the last step, a second file beside it holds
     the weights together with the optimizer (by default AdamW) and the objective's state.
-    ``device`` sets the precision; the model must be on it already.
+    ``device`` sets the precision; the model must be on it already. Returns the figures that
+    every training reports or, under ``torchrun`` in any process but the first, none.
     """
     weights = list(model.parameters())
     place = weights[0].device
@@ -63,7 +64,8 @@ def fit(
         files.save(done)  # Also finds an unwritable path before any work is at stake.
         while done < header.steps:
             share = _one_cycle(done, header.steps) if schedule == "one-cycle" else 1
-            optimizer.param_groups[0]["lr"] = learning_rate * share
+            for group in optimizer.param_groups:
+                group["lr"] = learning_rate * share
             _seed_dropout(place, derive_seed(job.seed, "dropout", done, parallel.rank()))
             optimizer.zero_grad()
             loss = _accumulate(weights, iter(objective.losses(done)), device)
@@ -77,6 +79,9 @@ def fit(
                 files.save(done)
             if parallel.is_first():
                 job.on_progress(done, header.steps, {"loss": loss})
+    figures = {"checkpoint": str(job.out), "steps": header.steps}
+    figures |= {"parameters": sum(each.numel() for each in weights), "device": str(place)}
+    return figures if parallel.is_first() else {}
 
 
 def _one_cycle(step: int, steps: int) -> float:

@@ -5,7 +5,6 @@ from typing import Any
 from torch import Tensor
 
 import nsr
-from nsr.plugins.neural import parallel
 from nsr.plugins.neural.checkpoints import Header
 from nsr.plugins.neural.decoder import Decoder
 from nsr.plugins.neural.devices import Device, seeded
@@ -41,7 +40,7 @@ def train_decoder(task: Any, recipe: Recipe, job: nsr.TrainingJob) -> dict[str, 
     if pays if recipe.compile is None else recipe.compile:
         model.compile_blocks()
     objective = AnswerObjective(model, examples.training, recipe, job.seed)
-    fit(
+    figures = fit(
         model,
         objective,
         header,
@@ -50,16 +49,10 @@ def train_decoder(task: Any, recipe: Recipe, job: nsr.TrainingJob) -> dict[str, 
         save_seconds=recipe.save_seconds,
         device=device,
     )
-    if not parallel.is_first():
+    if not figures:
         return {}
 
     scored = _GENERATED_SCORED if settings["data"] == "generated" else None
-    figures: dict[str, Any] = {
-        "checkpoint": str(job.out),
-        "steps": header.steps,
-        "parameters": sum(weights.numel() for weights in model.parameters()),
-        "device": str(device.place),
-    }
     with device.autocast():
         figures["training"] = _score(model, examples.training[:scored])
         if len(examples.held_out):

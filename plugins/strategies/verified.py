@@ -91,12 +91,13 @@ class Verified(nsr.Strategy):
 
     def _conclude(self, trial: _Trial) -> nsr.Attempt:
         last = trial.attempts[-1]
+        # A language model's reply would be graded again as the answer, so it must be that.
+        is_its_own = trial.answer == last.answer and (not last.failure or len(trial.attempts) == 1)
         result = replace(
             last,
             answer=trial.answer,
             failure=self._failure(trial.attempts) if trial.answer is None else None,
-            # A language model's reply would be graded again as the answer, so it must be that.
-            reply=None if last.replies and trial.answer != last.answer else last.reply,
+            reply=last.reply if is_its_own or not last.replies else None,
             marks=_ORACLE_ASSISTED,
             trace=(nsr.Step("verified (oracle-assisted)", tuple(trial.steps)),)
             if trial.steps

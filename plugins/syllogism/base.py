@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+import nsr
 from nsr.plugins.syllogism.inference import Inference, Walks
 from nsr.plugins.syllogism.propositions import Proposition
 
@@ -65,6 +66,10 @@ class Base:
         for position, inference in self.refutations():
             return tuple(sorted((position, *inference.premises)))
         return ()
+
+    @property
+    def clash_text(self) -> str:
+        return nsr.shorten("; ".join(map(self.cite, self.clash)), 400)
 
     def prove_from(self, positions: Iterable[int], hypothesis: Proposition) -> Inference | None:
         return Walks((n, self.premises[n - 1]) for n in positions).prove(hypothesis)

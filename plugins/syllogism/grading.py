@@ -21,9 +21,8 @@ def grade(query: Query, answer: Selection) -> nsr.Grade:
         "merged": _merges(query, known),
     }
     if base.clash:
-        clash = nsr.shorten("; ".join(map(base.cite, base.clash)), 400)
         return nsr.Grade(
-            False, details, f"these premises cannot all be true: {clash}", ill_posed=True
+            False, details, f"these premises cannot all be true: {base.clash_text}", ill_posed=True
         )
 
     valid = base.walks.prove(query.hypothesis) is not None

@@ -24,8 +24,7 @@ class Lesson(NamedTuple):
     @classmethod
     def of(cls, base: Base, hypotheses: Iterable[Proposition]) -> "Lesson":
         if base.clash:
-            clash = nsr.shorten("; ".join(map(base.cite, base.clash)), 400)
-            raise nsr.NsrError(f"nothing can be learnt from premises that clash: {clash}")
+            raise nsr.NsrError(f"nothing can be learnt from premises that clash: {base.clash_text}")
         return cls(base.premises, {each: base.walks.prove(each) for each in hypotheses})
 
 

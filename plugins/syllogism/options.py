@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
@@ -58,6 +58,8 @@ class SplitOptions(nsr.Options):
 
 
 class SyllogismOptions(SplitOptions):
+    added_later: ClassVar = frozenset({*SplitOptions.model_fields, "redundant"})
+
     trees: int = Field(default=4, ge=1, description="Trees of A premises in a generated base")
     terms: int = Field(default=66, ge=2, le=100_000, description="Terms in a generated base")
     premises: int | None = Field(

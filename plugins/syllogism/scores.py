@@ -34,7 +34,10 @@ class Scorecard:
     def scores(self) -> dict[str, float]:
         found = {name: total / count for name, (total, count) in self._totals.items()}
         found |= {name: 100 * sum(kept) / len(kept) for name, kept in self._probes().items()}
-        return {name: found[name] for name in _ORDER if name in found}
+        by_group = sorted(
+            found.keys() - _ORDER, key=lambda name: (name.split()[0], len(name), name)
+        )
+        return {name: found[name] for name in (*_ORDER, *by_group) if name in found}
 
     def _probes(self) -> dict[str, list[bool]]:
         """Of the pairs in which one is said to follow, which keep the law? Truth plays no part."""
@@ -61,6 +64,12 @@ def _measures(record: nsr.Record) -> Iterator[tuple[str, float]]:
         yield "NNM", 100 * bool(fields.get("nnm"))
     if fields.get("hamming"):
         yield "Hamming distance", fields["hamming"]
+    if fields["valid"] and "hypothesis" in fields:  # Under a split, the paper's detail as well.
+        measure = "distance" if "distance" in fields else "length"
+        yield f"{measure} {fields[measure]}", right
+        yield f"NNM, type {fields['type']}", 100 * bool(fields.get("nnm"))
+        if fields.get("hamming"):
+            yield f"Hamming distance, type {fields['type']}", fields["hamming"]
     if "oracle-assisted" in record.marks:
         yield "solver sufficed", 0 if "fallback" in record.counts else right
     if (before := fields.get("valid_before")) is not None:

@@ -31,8 +31,9 @@ def labelled(base: Base) -> dict[Proposition, Inference | None]:
     if len(base.terms) > MAX_TERMS:
         raise nsr.NsrError(f"a split takes at most {MAX_TERMS} terms, not {len(base.terms):,}")
     if base.clash:
-        clash = nsr.shorten("; ".join(map(base.cite, base.clash)), 400)
-        raise nsr.NsrError(f"the base cannot be split, since these premises clash: {clash}")
+        raise nsr.NsrError(
+            f"the base cannot be split, since these premises clash: {base.clash_text}"
+        )
     pairs = itertools.permutations(sorted(base.terms), 2)
     hypotheses = (Proposition(q, *pair) for pair in pairs for q in QUANTIFIERS)
     return {each: base.walks.prove(each) for each in hypotheses}

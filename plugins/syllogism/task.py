@@ -76,7 +76,8 @@ class SyllogismTask(
         return self._protocol.training_problems()
 
     def training_key(self) -> str | None:
-        return self.options.training_key if self.options.split else None
+        own = self.options
+        return own.training_key if own.split or own.base is not None else None
 
     @staticmethod
     def scorecard() -> Scorecard:
@@ -144,8 +145,8 @@ class SyllogismTask(
             return replies.DOES_NOT_FOLLOW
         return ", ".join(map(str, answer.premises)) or replies.NO_PREMISES
 
-    def read_answer(self, problem: Query, text: str, tagged: bool) -> Selection | None:
-        return replies.read_selection(problem, text, tagged)
+    def read_answer(self, problem: Query, text: str, form: str) -> Selection | None:
+        return replies.read_selection(problem, text, form)
 
     def load_kb(self, path: Path, parser: nsr.Parser[Any]) -> None:
         self._kb = Background(read_statements(path, getattr(parser, "styles", None)))

@@ -111,3 +111,12 @@ def test_on_one_name_the_tasks_own_solver_wins(registry_of):
     assert answer(registry, "transformer") == ("false", "own/transformer")
     assert answer(registry, "neural/transformer") == ("true", "neural/transformer")
     assert registry.clashes() == []
+
+
+def test_a_plugin_keeps_its_name_against_a_built_in(registry_of):
+    assert answer(registry_of(own=plugin("stack", value=False)), "stack") == ("false", "own/stack")
+
+
+def test_a_local_file_cannot_replace_a_built_in_plugin_unasked(write):
+    with pytest.raises(nsr.NsrError, match="rename it"):
+        nsr.Registry(write("neural.py", plugin()))

@@ -112,6 +112,6 @@ class ListOps(nsr.Task[Expression, int]):
     def write_answer(self, problem: Expression, answer: int) -> str:
         return str(answer)
 
-    def read_answer(self, problem: Expression, text: str, tagged: bool) -> int | None:
+    def read_answer(self, problem: Expression, text: str, form: str) -> int | None:
         first = text.splitlines()[0].rstrip(". ")
-        return self.decode_answer([text if tagged else first])
+        return self.decode_answer([first if form == "marked" else text])

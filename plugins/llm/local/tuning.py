@@ -105,7 +105,7 @@ def fine_tune(task: Any, recipe: Recipe, job: nsr.TrainingJob) -> dict[str, Any]
         recipe={key: value for key, value in settings.items() if key not in ("prompt", "records")},
         steps=recipe.epochs * objective.steps_per_epoch if job.steps is None else job.steps,
     )
-    fit(
+    figures = fit(
         Adapter(list(weights.values())),
         objective,
         header,
@@ -114,14 +114,7 @@ def fine_tune(task: Any, recipe: Recipe, job: nsr.TrainingJob) -> dict[str, Any]
         save_seconds=recipe.save_seconds,
         device=device,
     )
-    figures = {
-        "checkpoint": str(job.out),
-        "steps": header.steps,
-        "parameters": sum(each.numel() for each in weights.values()),
-        "device": str(device.place),
-        "examples": len(examples),
-    }
-    return figures if parallel.is_first() else {}
+    return figures and figures | {"examples": len(examples)}
 
 
 def _pairs(task: Any, recipe: Recipe, job: nsr.TrainingJob) -> Iterator[tuple[Any, str]]:

@@ -8,7 +8,6 @@ import torch
 from pydantic import Field
 
 import nsr
-from nsr.plugins.neural import parallel
 from nsr.plugins.neural.checkpoints import Header
 from nsr.plugins.neural.devices import Device, seeded
 from nsr.plugins.neural.solver import TrainingOptions
@@ -54,7 +53,7 @@ def train_gnn(task: Any, recipe: Recipe, job: nsr.TrainingJob) -> dict[str, Any]
     )
     with seeded(job.seed):
         model = Gnn(config).to(device.place)
-    fit(
+    figures = fit(
         model,
         GraphObjective(model, draw, recipe.graphs or graphs, recipe.sparsity, job.seed),
         header,
@@ -66,11 +65,4 @@ def train_gnn(task: Any, recipe: Recipe, job: nsr.TrainingJob) -> dict[str, Any]
         ),
         device=device,
     )
-    figures = {
-        "checkpoint": str(job.out),
-        "steps": header.steps,
-        "parameters": sum(weights.numel() for weights in model.parameters()),
-        "device": str(device.place),
-        "bases": len(lessons) or header.steps * (recipe.graphs or graphs),
-    }
-    return figures if parallel.is_first() else {}
+    return figures and figures | {"bases": len(lessons) or header.steps * (recipe.graphs or graphs)}

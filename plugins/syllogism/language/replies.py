@@ -14,36 +14,46 @@ from nsr.plugins.syllogism.query import Query, Selection
 DOES_NOT_FOLLOW, NO_PREMISES = "does not follow", "follows without premises"
 
 _DENIAL = re.compile(
-    r"(?:(?:no, )?(?:the hypothesis|it|this) (?:is )?)?(?:does(?: not|n.t) follow(?: from the \w+)?"
-    r"|invalid|not (?:valid|provable)|no|none|nothing(?: follows)?|no premises|\[\]|\{\}|∅)"
-    r"(?:[.,;]? (?:because|since)\b.*)?",
-    re.I | re.S,
+    r"(?:(?:no[,.] )?(?:the (?:hypothesis|conclusion)|it|this) (?:is )?)?"
+    r"(?:does(?: not|n.t) follow(?: from the (?:given )?\w+)?"
+    r"|invalid|not (?:valid|provable)|no|none|nothing(?: follows)?|no premises|\[\]|\{\}|∅)",
+    re.I,
 )
 _LEAD = re.compile(
     r"(?:(?:yes|valid|(?:it |the hypothesis )?follows(?: from)?)\b[\s.,:;]*){0,2}", re.I
 )
-_FONT = re.compile(r"\\text\w{0,2}\{([^{}]*)\}|\\[,; ]|\\(?=[{}])")
+_FONT = re.compile(r"\\(?:text|math)\w{0,2}\{([^{}]*)\}|\\(?:[,; ]|left|right)|\\(?=[{}])")
 _NUMBER = r"(\d{1,7})(?: ?(?:[-\u2013]|to) ?[pP#]?(\d{1,7}))?"
-_NUMBERS = re.compile(rf"(?:premises?|and|[p#]|[-\s,;:.&*•()\[\]{{}}]|{_NUMBER}(?!\d))++", re.I)
+_NUMBERS = re.compile(rf"(?:premises?|and|[p#]|[-\s,;:._&*•()\[\]{{}}]|{_NUMBER}(?!\d))++", re.I)
+_COUNTER = re.compile(r"^[ \t]*\d+[.)][ \t]+(?=premise|[p#\[(]?\d)", re.I | re.M)
+# Where a verdict or a list of numbers runs on into prose. A line with a number may be more of it.
+_PROSE = re.compile(
+    r"[.,;]? (?:because|since|(?:are|is) (?:needed|enough))\b|\n[^\d\n]*(?:\n|$)", re.I
+)
 _NOT_IN_BASE = 0
 
 
-def read_selection(query: Query, text: str, tagged: bool) -> Selection | None:
+def read_selection(query: Query, text: str, form: str) -> Selection | None:
     text = _FONT.sub(lambda markup: markup[1] or " ", text).strip()
-    if _DENIAL.fullmatch(text):
+    first = text if form == "bare" else _PROSE.split(text, maxsplit=1)[0].rstrip(". ")
+    if _DENIAL.fullmatch(first):
         return Selection(False)
-    if text.lower() == NO_PREMISES:
+    if first.lower() == NO_PREMISES:
         return Selection(True)
-    text = _LEAD.sub("", text, count=1)
+    text, first = (_LEAD.sub("", each, count=1) for each in (text, first))
     positions = (
-        _numbers(query, text) if _NUMBERS.fullmatch(text) else _sentences(query, text, tagged)
+        _numbers(query, text)
+        or _sentences(query, text, form == "tagged")
+        or (_numbers(query, first) if form == "marked" else None)
     )
     return Selection(True, tuple(positions)) if positions else None
 
 
 def _numbers(query: Query, text: str) -> set[int]:
     beyond, positions = len(query.premises) + 1, set[int]()
-    for first, last in re.findall(_NUMBER, text):
+    for first, last in (
+        re.findall(_NUMBER, _COUNTER.sub("", text)) if _NUMBERS.fullmatch(text) else ()
+    ):
         if last and int(last) < int(first):
             return set()
         positions.update([int(first), *range(int(first), min(int(last or first), beyond) + 1)])
@@ -52,7 +62,7 @@ def _numbers(query: Query, text: str) -> set[int]:
 
 def _sentences(query: Query, text: str, tagged: bool) -> set[int]:
     """The words decide: a number before a sentence may only count the items of the list."""
-    text = re.sub(r"\((?:premise ?|p)?\d+\)", " ", text, flags=re.I)
+    text = re.sub(r"(?<=[\w.]) ?\((?:premise ?|p)?\d+\)", " ", text, flags=re.I)
     try:
         sentences = [each for each in split_sentences(text) if not each.concludes]
         statements = [read_sentence(text, each, STYLES) for each in sentences]
@@ -60,7 +70,9 @@ def _sentences(query: Query, text: str, tagged: bool) -> set[int]:
         return set()
     ends = [0, *(each.end for each in sentences)]
     gaps = [text[end : each.start] for end, each in zip(ends, sentences, strict=False)]
-    if any(re.search(r"\d\D+\d", gap) for gap in gaps) or re.match(r"\W*\d", text[ends[-1] :]):
+    if any(re.search(r"\d\D+\d|\d\W?(?:,|and)", gap) for gap in gaps) or re.match(
+        r"\W*\d", text[ends[-1] :]
+    ):
         return set()  # Some premises are given by number alone, and would be lost.
     known, position_of = _index(query.base)
     claims = Terms(statements, known).propositions

@@ -7,7 +7,6 @@ from typing import Any
 import torch
 
 import nsr
-from nsr.plugins.neural import parallel
 from nsr.plugins.neural.checkpoints import Header
 from nsr.plugins.neural.devices import Device, seeded
 from nsr.plugins.neural.trainer import fit
@@ -52,7 +51,7 @@ def train_network(
         optimizer = torch.optim.Adamax(model.parameters(), eps=_EPSILON)
     else:
         optimizer = torch.optim.Adam(model.parameters(), eps=_EPSILON, fused=True)
-    fit(
+    figures = fit(
         model,
         objective,
         header,
@@ -64,7 +63,7 @@ def train_network(
         gradient_norm=None,
         device=device,
     )
-    if not parallel.is_first():
+    if not figures:
         return {}
     model.eval()
     parts = {"training": objective.training, "validation": objective.validation}
@@ -72,18 +71,12 @@ def train_network(
         scores = {
             name: objective.score(rows[:_SCORED]) for name, rows in parts.items() if len(rows)
         }
-    return {
-        "checkpoint": str(job.out),
-        "steps": header.steps,
-        "parameters": sum(weights.numel() for weights in model.parameters()),
-        "device": str(device.place),
-        **scores,
-    }
+    return figures | scores
 
 
 def _generated(task: Any, count: int, job: nsr.TrainingJob) -> list[Lesson]:
-    if job.problems is not None:
-        raise nsr.NsrError("give either problems to train on or a number of bases to generate")
+    if job.problems is not None or (task.background.base and not task.options.split):
+        raise nsr.NsrError("give either a base or problems to train on, or a number of bases")
     lessons = []
     for number in range(count):
         rng = Random(nsr.derive_seed(job.seed, "training-base", number))

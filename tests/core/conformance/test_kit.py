@@ -19,6 +19,8 @@ BROKEN = {
     "shy": "it takes some problem",
     "boastful": "refusals are honest",
     "dropping": "one attempt for each problem",
+    "mute": "one attempt for each problem",
+    "sieving": "one attempt for each problem",
     "gambling": "the same seed gives the same result",
     "sorting": "attempts come in order",
     "reversing": "attempts come in order",
@@ -79,7 +81,9 @@ def test_every_rule_has_its_broken_component_and_the_sound_ones_pass(broken):
 )
 def test_a_local_file_with_a_fault_in_the_whole(cli, write, change, rule, message):
     path = write("mine.py", (FIXTURES / "broken.py").read_text().replace(*change))
-    result = cli("plugin", "check", path, "--json", "--task", "boolean")
+    result = cli(
+        "plugin", "check", path, "--json", "--task", "unseeded" if "spelt" in rule else "boolean"
+    )
     first = json_lines(result.stdout)[0]
     assert (first["rule"], message in first["fault"], result.exit_code) == (rule, True, 1)
 
@@ -87,3 +91,8 @@ def test_a_local_file_with_a_fault_in_the_whole(cli, write, change, rule, messag
 def test_an_unknown_name_gets_the_nearest(cli):
     result = cli("plugin", "check", "provr")
     assert ("did you mean prover" in result.stderr, result.exit_code) == (True, 2)
+
+
+def test_a_task_that_it_does_not_serve_is_no_pass():
+    with pytest.raises(nsr.NsrError, match="serves the task boolean"):
+        nsr.check_plugin("prover", task="boolean")

@@ -10,7 +10,7 @@ from support import json_lines, outcomes
 def test_prompts_go_out_and_replies_come_back(cli, write, tmp_path):
     rows = json_lines(cli("generate", "--task", "boolean", "-n", 3, "--prompts").stdout)
     assert all(row["input"] in row["prompt"] and "<answer>" in row["prompt"] for row in rows)
-    replies = [f"<answer>{rows[0]['answer']}</answer>", f"Answer: ~{rows[1]['answer']}", None]
+    replies = [f"<answer>{rows[0]['answer']}</answer>", f"Answer: ~{rows[1]['answer']}", ""]
     lines = [json.dumps(row | {"reply": reply}) for row, reply in zip(rows, replies, strict=True)]
     command = ["grade", "--task", "boolean", "--input", write("r.jsonl", "\n".join(lines))]
     result = cli(*command, "--json", "--out", tmp_path / "run")
@@ -79,3 +79,20 @@ def test_a_run_without_a_language_model_is_rescored_too(tmp_path, write):
     with pytest.raises(nsr.NsrError, match="give it again with -o"):
         nsr.regrade(tmp_path / "run")
     assert nsr.regrade(tmp_path / "run", options=options) == 0
+
+
+def test_what_surrounds_a_reply_in_a_file_is_not_the_models_fault(write):
+    table = "| Step | Expression | Rule |\n|---|---|---|\n\n<answer>A</answer>"
+    rows = f'input,reply,finish_reason\nA&A,"{table}",stop\nA&A,Answer: A,length\n'
+    items = [*nsr.read_items(write("r.csv", rows.encode() + b"A,Answer: \xacA,"))]
+    items += nsr.read_items(write("r.jsonl", '{"input": "A", "reply": [{"text": "A"}]}'))
+    statuses = [record.status for record in nsr.grade("boolean", items)]
+    assert statuses == ["correct", "truncated", "invalid", "invalid"]
+
+
+def test_rescoring_keeps_a_rejection(server, tmp_path):
+    server.script = [Says("<answer>A</answer>"), Says("<answer>B</answer>"), Says("No idea.")]
+    nsr.Experiment.of_pipeline("boolean", solver="anthropic", strategies=["verified"], n=1).run(
+        tmp_path
+    )
+    assert (nsr.regrade(tmp_path), outcomes(tmp_path)["1-1"][2]) == (0, "wrong")

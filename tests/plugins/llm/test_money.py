@@ -128,3 +128,9 @@ def test_a_file_that_is_not_this_cache_is_left_alone(write, tmp_path):
             database.execute(change)
         with pytest.raises(nsr.NsrError, match=message):
             Cache(str(tmp_path / name))
+
+
+def test_a_metered_fallback_is_guarded_too(server, cli):
+    command = ["--task", "boolean", "--strategy", "verified", "-o", "verified.fallback=anthropic"]
+    assert len(cli("solve", *command).stdout.splitlines()) == 3
+    assert "about 100 metered calls" in cli("eval", *command, "--dry-run").stderr

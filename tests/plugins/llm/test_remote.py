@@ -226,3 +226,15 @@ def test_a_users_template_replaces_the_prompt(server, write):
     assert server.prompts == ["Is true | false in $\\boxed{x}$?\nSay."]
     with pytest.raises(nsr.NsrError, match=r"has no \{problem\}"):
         compose(prompt=write("p.txt", "Solve {problme}")).solve("1")
+
+
+def test_an_aborted_reply_is_retried(server):
+    server.script = [Says(FALSE.text, "abort")]
+    assert compose("openai").solve("1")[0].counts == {"retried": 1}
+
+
+def test_a_reply_of_an_unknown_form_stops_the_run_and_is_paid_once(server):
+    server.respond = lambda body: Says(["some", "list", "of", "parts"])
+    with pytest.raises(nsr.NsrError, match="cannot be read"):
+        compose("openai", concurrency=1).solve(["1", "0"])
+    assert len(server.bodies) == 1

@@ -17,7 +17,7 @@ def scores(*rows):
 
 
 def test_accuracy_nnm_and_hamming_distance():
-    valid = {"valid": True, "type": 2}
+    valid = {"valid": True, "type": 2, "length": 3}
     found = scores(
         ("Aab", True, "correct", valid | {"nnm": True}),
         ("Aac", True, "wrong", valid | {"nnm": True, "hamming": 3}),
@@ -27,7 +27,9 @@ def test_accuracy_nnm_and_hamming_distance():
     )
     assert found == pytest.approx(
         {"valid": 25, "invalid": 100, "all": 40, "NNM": 75, "Hamming distance": 2}
-        | {"type 2": 100 / 3, "type 4": 0}
+        | {"type 2": 100 / 3, "type 4": 0, "length 3": 25}
+        | {"NNM, type 2": 200 / 3, "NNM, type 4": 100}
+        | {"Hamming distance, type 2": 3, "Hamming distance, type 4": 1}
     )
 
 

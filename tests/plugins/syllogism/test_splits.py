@@ -4,7 +4,7 @@ from functools import cache
 import pytest
 
 import nsr
-from support import json_lines
+from support import FIXTURES, json_lines
 
 SMALL = {"terms": 36, "trees": 3}
 
@@ -198,3 +198,21 @@ def test_a_named_experiment_takes_a_users_bases_and_pipelines(cli, write, monkey
     )
     assert [cell["n"] for cell in json_lines(shown.stdout)] == [9]
     assert "has no pipeline 'cn'" in cli("run", "syllogism-short", "--only", "cn").stderr
+
+
+def test_a_split_that_a_pipeline_sets_reaches_its_training(write, tmp_path):
+    spec = write(
+        "e.yaml",
+        "task: syllogism\n"
+        "training: {m: {solver: mlp, steps: 1, options: {mlp.width: 4}}}\n"
+        "pipelines: {m: {trained: m, options: {syllogism: {split: long, terms: 30}}}}\n",
+    )
+    nsr.Experiment.load(spec).run(tmp_path / "run")
+    assert nsr.Report(tmp_path / "run").rows[0]["marks"] == {}
+
+
+def test_a_run_from_before_the_splits_pairs_with_a_new_one(tmp_path):
+    options = {"syllogism.terms": 12, "syllogism.trees": 3}
+    nsr.Experiment.of_pipeline("syllogism", solver="gnn", n=2, options=options).run(tmp_path)
+    report = nsr.Report(FIXTURES / "run-v1-syllogism", tmp_path)
+    assert ([each["n"] for each in report.differences], report.warnings) == ([2], [])
