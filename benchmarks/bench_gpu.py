@@ -87,8 +87,8 @@ def main() -> int:
         tokens = STEPS * recipe.batch * float((examples.training != PAD).sum(1).float().mean())
         runs = (plain_steps(recipe, examples), nsr_steps(settings, job.out))
     peer, ours = (tokens / (ends[-1] - ends[WARM_UP - 1]) for ends in runs)
-    met = meets(f"{ours:,.0f} against {peer:,.0f} tokens a second", ours / peer, 5)
-    return 0 if met or rehearse else 1
+    label = f"{ours:,.0f} against {peer:,.0f} tokens a second"
+    return 0 if meets(label, ours / peer, 0 if rehearse else 5) else 1
 
 
 if __name__ == "__main__":

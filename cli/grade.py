@@ -54,7 +54,7 @@ def command(
         if as_json:
             emit_json(record.to_dict())
         else:
-            emit(f"{record.status}: {rendering.answer_text(record)}")
+            emit(record.status, *([] if record.answer is None else [rendering.answer_text(record)]))
         if record.status == "invalid":
             say(rendering.fault_text(record), "red")
     summary = nsr.Summary(records)

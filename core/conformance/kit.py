@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator, Mapping
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from nsr.core.conformance.rules import Check, Conformance, apply
@@ -40,6 +41,8 @@ def check_plugin(
         return Conformance((Check(name, _LOADS, registry.failures[name], _LOADING_ADVICE),))
     offers = [each for each in registry.offers if each.plugin == name]
     offers = offers or [each for each in registry.offers if each.is_named(name)]
+    if not offers and Path(name, "pyproject.toml").is_file():
+        raise NsrError(f"{name} is not installed; run pip install -e ./{name}")
     if not offers:
         names = {word for each in registry.offers for word in (each.plugin, each.name)}
         raise NsrError(f"no plugin or component is called '{name}'; {suggest(name, sorted(names))}")

@@ -26,8 +26,8 @@ def new_plugin(
         raise NsrError(f"unknown kind '{kind}'; {suggest(kind, PLURALS)}")
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9]*([-_][A-Za-z0-9]+)*", name):
         raise NsrError(f"'{name}' cannot name a package; use letters, digits and hyphens")
-    # The distribution nsr-workbench is nsr itself.
-    if name.lower() == "workbench" or name in registry.modules or registry.knows(name):
+    # The folder nsr would hide the package, and the distribution nsr-workbench replace it.
+    if name.lower() in ("nsr", "workbench") or name in registry.modules or registry.knows(name):
         raise NsrError(f"the name '{name}' is taken; `nsr list` shows those in use")
     if folder.exists():
         raise NsrError(f"{folder} already exists")

@@ -15,6 +15,7 @@ def test_a_new_plugin_is_listed_and_conforms(cli, kind, tmp_path, monkeypatch):
     path = f"my-Own_1/{project['entry-points']['nsr']['my-Own_1']}.py"
     assert "my-Own_1" in [row["name"] for row in nsr.Registry(path).list(kind)]
     assert cli("plugin", "check", path).exit_code == 0
+    assert "run pip install -e ./my-Own_1" in cli("plugin", "check", "my-Own_1").stderr
 
 
 def test_a_new_solver_runs_under_every_strategy_that_takes_it(cli, tmp_path):
