@@ -40,18 +40,15 @@ class Scorecard:
         return {name: found[name] for name in (*_ORDER, *by_group) if name in found}
 
     def _probes(self) -> dict[str, list[bool]]:
-        """Of the pairs in which one is said to follow, which keep the law? Truth plays no part."""
+        """Say of each posed pair whether its two answers keep the law. Truth plays no part."""
         probes, said = defaultdict(list), self._said
-        for claim in filter(said.get, said):
-            laws = [("contradiction", claim.contradictory, False)]
-            if claim.quantifier == "A":
-                laws.append(("non-emptiness", claim._replace(quantifier="I"), True))
-            elif claim.quantifier != "O":
-                laws.append(("symmetry", claim.converse, True))
-            for name, other, wanted in laws:
-                is_counted_by_other = name != "non-emptiness" and said.get(other) and other < claim
-                if other in said and not is_counted_by_other:
-                    probes[name].append(said[other] == wanted)
+        for claim, follows in said.items():
+            if claim.quantifier in "AE" and claim.contradictory in said:
+                probes["contradiction"].append(not (follows and said[claim.contradictory]))
+            if claim.quantifier == "A" and (weaker := claim._replace(quantifier="I")) in said:
+                probes["non-emptiness"].append(said[weaker] or not follows)
+            if claim.quantifier in "EI" and claim < claim.converse and claim.converse in said:
+                probes["symmetry"].append(follows == said[claim.converse])
         return probes
 
 

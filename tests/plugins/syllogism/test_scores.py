@@ -33,12 +33,12 @@ def test_accuracy_nnm_and_hamming_distance():
     )
 
 
-def test_each_probe_counts_a_pair_once_and_only_if_one_is_said_to_follow():
+def test_each_probe_counts_every_posed_pair_once():
     said = {"Aab": 1, "Oab": 1, "Aac": 1, "Oac": 0, "Aad": 0, "Oad": 0, "Iab": 1, "Iac": 0}
     said |= {"Iba": 1, "Exy": 1, "Eyx": 0, "Exz": 0, "Ezx": 1, "Eyz": 0, "Ezy": 0}
     found = scores(*((h, bool(follows), "wrong", {}) for h, follows in said.items()))
     probes = [found[name] for name in ("contradiction", "non-emptiness", "symmetry")]
-    assert probes == pytest.approx([50, 50, 100 / 3])
+    assert probes == pytest.approx([200 / 3, 50, 50])
 
 
 def test_a_new_base_is_broken_down_by_the_old_ones_labels():
