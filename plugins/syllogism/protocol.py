@@ -1,6 +1,6 @@
 """One experiment of the syllogism paper: the base trained on, the base posed, and the problems."""
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -74,9 +74,16 @@ class Protocol:
     def _load(self, source: int | Path) -> Background:
         if isinstance(source, Path):
             return Background(read_statements(source, None))
-        rng = Random(nsr.derive_seed(source, "numbered-base"))
-        premises = generated_base(rng, self._options).premises
-        return Background([Statement(each, Citation(str(each))) for each in premises])
+        shape = self._options.model_dump(
+            include={"trees", "terms", "premises", "words", "redundant"}
+        )
+        return _numbered_base(source, SyllogismOptions(**shape))
+
+
+@lru_cache(maxsize=8)  # Planning an experiment asks for the same few again and again.
+def _numbered_base(number: int, shape: SyllogismOptions) -> Background:
+    premises = generated_base(Random(nsr.derive_seed(number, "numbered-base")), shape).premises
+    return Background([Statement(each, Citation(str(each))) for each in premises])
 
 
 def _query(base: Base, hypothesis: Proposition) -> Query:

@@ -32,7 +32,7 @@ def test_later_layers_win(write):
 def test_defaults_for_training_do_not_disturb_solving(write):
     registry = nsr.Registry(write("r.yaml", "options: {transformer: {layers: 2}}"))
     assert nsr.compose("boolean", solver="transformer", registry=registry).solve("1")[0].calls == 1
-    (shown,) = registry.show("transformer")
+    (shown,) = registry.show("neural/transformer")
     assert {"name": "layers", "default": 2}.items() <= shown["options"][4].items()
 
 

@@ -1,7 +1,7 @@
 """A base as the network sees it: numbered terms and typed edges, and nothing derived from them."""
 
+import copy
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 
 import torch
 from torch import Tensor
@@ -32,13 +32,26 @@ class Graph:
             ]
             return torch.tensor(numbered, dtype=torch.long, device=place).view(-1, 3)
 
-        self.premises, self.hypotheses = rows(premises), rows(hypotheses)
+        own, self.hypotheses = rows(premises), rows(hypotheses)
         self.terms = len(numbers)
+        self._connect(own)
+
+    def keeping(self, kept: Tensor) -> "Graph":
+        """Give the same terms with only the premises of this mask."""
+        other = copy.copy(self)
+        other._connect(self.premises[kept])
+        return other
+
+    def _connect(self, premises: Tensor) -> None:
+        self.premises, place = premises, premises.device
         quantifiers, subjects, predicates = self.premises.T
         backwards = torch.tensor(_BACKWARDS, device=place)[quantifiers]
         self.senders, order = torch.cat([subjects, predicates]).sort(stable=True)
         self.receivers = torch.cat([predicates, subjects])[order]
         self.relations = torch.cat([quantifiers, backwards])[order]
+        self._first_edges = torch.searchsorted(
+            self.senders, torch.arange(self.terms + 1, device=place)
+        )
 
     def edges_from(self, terms: Tensor) -> tuple[Tensor, Tensor]:
         """Give every edge that leaves one of these terms, and that term's place among them."""
@@ -47,8 +60,3 @@ class Graph:
         places = torch.repeat_interleave(counts)
         offsets = first - (counts.cumsum(0) - counts)
         return offsets[places] + torch.arange(len(places), device=terms.device), places
-
-    @cached_property
-    def _first_edges(self) -> Tensor:
-        terms = torch.arange(self.terms + 1, device=self.senders.device)
-        return torch.searchsorted(self.senders, terms)

@@ -18,6 +18,8 @@ from nsr.plugins.syllogism.lessons import Lesson
 
 _ANCHORS, _PROOFS, _ROUNDS = 10, 48, 48
 _VERDICT_WEIGHT, _CHOICE_WEIGHT = 3, 10
+_CHAIN_DROPOUT = 0.4
+"""A premises are dropped less often, because a proof has many."""
 
 
 class Exercise:
@@ -54,11 +56,12 @@ class GraphObjective:
         draw: Callable[[Random], Exercise],
         graphs: int,
         sparsity: float,
+        dropout: float,
         seed: int,
     ) -> None:
         self.state: dict[str, Tensor] = {}
         self._model, self._draw, self._graphs = model, draw, graphs
-        self._sparsity, self._seed = sparsity, seed
+        self._sparsity, self._dropout, self._seed = sparsity, dropout, seed
 
     def losses(self, step: int) -> Iterator[Tensor]:
         for number in parallel.share(range(self._graphs)):
@@ -77,19 +80,38 @@ class GraphObjective:
 
         hypotheses = graph.hypotheses
         everything = torch.arange(len(hypotheses), device=hypotheses.device)
-        marked = hypotheses[some(everything, _ANCHORS), 1:].unique()
+        anchors = some(everything, _ANCHORS)
+        marked = hypotheses[anchors, 1:].unique()
+        kept = self._kept(exercise, anchors, generator)
+        graph, needed = graph.keeping(kept), exercise.needed[:, kept]
         states = model.spread(graph, marked, _ROUNDS)
         columns = torch.searchsorted(marked, hypotheses[:, 1:].contiguous())
 
-        rows = everything[torch.isin(hypotheses[:, 1:], marked).all(1)]
+        # Without one of its premises a lone proof fails. Of a second proof, nothing is known.
+        is_broken = exercise.needed[:, ~kept].any(1)
+        is_known = ~(is_broken & exercise.has_rival)
+        rows = everything[torch.isin(hypotheses[:, 1:], marked).all(1) & is_known]
         verdicts = model.follows(states, hypotheses[rows], columns[rows])
-        follows = exercise.follows[rows]
+        follows = (exercise.follows & ~is_broken)[rows]
         loss = _VERDICT_WEIGHT * binary_cross_entropy_with_logits(verdicts, follows.float())
         if not (len(graph.premises) and follows.any()):
             return loss
         rows = some(rows[follows], _PROOFS)
         choices = model.needs(states, graph, hypotheses[rows], columns[rows])
         # Where another proof exists, its premises are no more wrong than the label's.
-        counted = exercise.needed[rows] | ~exercise.has_rival[rows, None]
-        wanted = exercise.needed[rows].float()
+        counted = needed[rows] | ~exercise.has_rival[rows, None]
+        wanted = needed[rows].float()
         return loss + _CHOICE_WEIGHT * binary_cross_entropy_with_logits(choices, wanted, counted)
+
+    def _kept(self, exercise: Exercise, anchors: Tensor, generator: torch.Generator) -> Tensor:
+        """Drop some premises, so that one base shows many shapes. Two anchors keep their proofs."""
+        quantifiers = exercise.graph.premises[:, 0]
+        if not self._dropout:
+            return torch.ones_like(quantifiers, dtype=torch.bool)
+        level, draws = (
+            torch.rand(1 + len(quantifiers), generator=generator)
+            .to(quantifiers.device)
+            .tensor_split([1])
+        )
+        rates = self._dropout * level * torch.where(quantifiers == 0, _CHAIN_DROPOUT, 1.0)
+        return (draws > rates) | exercise.needed[anchors[:2]].any(0)

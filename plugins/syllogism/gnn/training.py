@@ -28,6 +28,9 @@ class Recipe(TrainingOptions):
         default=None, ge=1, description="Graphs a step. Unset: 4 if they are generated, or else 1"
     )
     learning_rate: float = Field(default=0.02, gt=0, description="Peak of the one-cycle schedule")
+    dropout: float = Field(
+        default=0.5, ge=0, le=1, description="The most of a given base's premises to drop in a step"
+    )
     sparsity: float = Field(default=1e-4, ge=0, description="L1 penalty on the shared step")
 
 
@@ -55,7 +58,14 @@ def train_gnn(task: Any, recipe: Recipe, job: nsr.TrainingJob) -> dict[str, Any]
         model = Gnn(config).to(device.place)
     figures = fit(
         model,
-        GraphObjective(model, draw, recipe.graphs or graphs, recipe.sparsity, job.seed),
+        GraphObjective(
+            model,
+            draw,
+            recipe.graphs or graphs,
+            recipe.sparsity,
+            recipe.dropout if is_given else 0,
+            job.seed,
+        ),
         header,
         job,
         learning_rate=recipe.learning_rate,
