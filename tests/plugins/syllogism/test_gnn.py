@@ -124,3 +124,12 @@ def test_without_a_base_it_trains_on_generated_ones(tmp_path):
 
 def test_a_version_1_checkpoint_still_answers():
     assert accuracy(gnn(checkpoint=FIXTURES / "selectors-v1/gnn.safetensors"), 200) > 0.99
+
+
+def test_a_graph_without_some_premises_is_that_of_the_rest():
+    premises = [Proposition(*each) for each in ("Aab", "Ecd", "Obc", "Iad")]
+    whole, rest = (Graph(own, premises, torch.device("cpu")) for own in (premises, premises[:3]))
+    kept = whole.keeping(torch.tensor([True, True, True, False]))
+    for name in ("premises", "senders", "receivers", "relations"):
+        assert getattr(kept, name).equal(getattr(rest, name))
+    assert len(whole.senders) == 8
