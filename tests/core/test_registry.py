@@ -33,7 +33,7 @@ def test_defaults_for_training_do_not_disturb_solving(write):
     registry = nsr.Registry(write("r.yaml", "options: {transformer: {layers: 2}}"))
     assert nsr.compose("boolean", solver="transformer", registry=registry).solve("1")[0].calls == 1
     (shown,) = registry.show("neural/transformer")
-    assert {"name": "layers", "default": 2}.items() <= shown["options"][4].items()
+    assert [each["default"] for each in shown["options"] if each["name"] == "layers"] == [2]
 
 
 @pytest.mark.parametrize(
