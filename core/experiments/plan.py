@@ -84,7 +84,7 @@ class Plan:
         assembly.configure(settings, setup.kb)
         pipeline, count = assembly.rehearse(), min(cell.n, _REHEARSED)
         items = self.inputs[cell.input] if cell.input else pipeline.generate(count, seed=cell.seed)
-        calls = sum(record.calls for record in pipeline.stream(itertools.islice(items, count)))
+        calls = pipeline.estimate_calls(itertools.islice(items, count)) or 0
         return round(calls * cell.n / count)
 
     def _path(self, name: str) -> Path:
