@@ -29,7 +29,7 @@ from nsr.plugins.boolean.logic.formula import (
     TOKENS,
     Formula,
 )
-from nsr.plugins.boolean.logic.grading import grade, saving
+from nsr.plugins.boolean.logic.grading import Criterion, grade, saving
 from nsr.plugins.boolean.logic.minimize import Shortest, shortest
 from nsr.plugins.boolean.logic.sat import Deadline
 from nsr.plugins.boolean.logic.semantics import counterexample
@@ -59,6 +59,11 @@ class BooleanOptions(nsr.Options):
     )
     notation: Notation = Field(
         default="plain", description="How answers and generated expressions are written"
+    )
+    criterion: Criterion = Field(
+        default="shortest",
+        description="How short a correct answer is: no longer than the reference or, as in the "
+        "depth paper, only smaller than the input",
     )
     time_limit: float = Field(
         default=60, gt=0, description="Seconds allowed for simplifying or checking one formula"
@@ -125,11 +130,13 @@ class BooleanTask(
         return self.simplify(problem).formula
 
     def grade(self, problem: Formula, answer: Formula) -> nsr.Grade:
-        return grade(problem, _checked(answer), self.simplify, self._deadline())
+        criterion = self.options.criterion
+        return grade(problem, _checked(answer), criterion, self.simplify, self._deadline())
 
     def reward(self, problem: Formula, answer: Formula) -> float:
-        is_correct = self.grade(problem, answer).correct
-        return saving(problem, answer, self.reference(problem)) if is_correct else 0.0
+        """Pay for every part of the possible saving, whatever the criterion."""
+        verdict = grade(problem, _checked(answer), "shorter", self.simplify, self._deadline())
+        return saving(problem, answer, self.reference(problem)) if verdict.correct else 0.0
 
     def same_answer(self, problem: Formula, first: Formula, second: Formula) -> bool:
         if _checked(first) == _checked(second):

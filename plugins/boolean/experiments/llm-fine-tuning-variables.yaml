@@ -1,7 +1,7 @@
 summary: SmolLM2-135M, fine-tuned at depth 2 with 4 variables, with and without recursion
 task: boolean
 options:
-  boolean.variables: 4
+  boolean: {variables: 4, criterion: shorter}
   huggingface: {model: HuggingFaceTB/SmolLM2-135M-Instruct, max_tokens: 640, batch: 50}
   ast-recursive.height: 2
 sweep: {boolean.depth: [2, 3, 4, 5, 6]}

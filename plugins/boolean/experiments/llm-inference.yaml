@@ -1,6 +1,6 @@
 summary: Token budgets, self-reflection and recursion (the depth paper's Figure 1, left)
 task: boolean
-options: {boolean.variables: 4}
+options: {boolean: {variables: 4, criterion: shorter}}
 sweep: {boolean.depth: [2, 3, 4, 5, 6, 7, 8, 9]}
 n: 100
 pipelines:

@@ -1,6 +1,6 @@
 summary: The length of a reply against that of its problem (the depth paper's Figure 3)
 task: boolean
-options: {boolean.variables: 4}
+options: {boolean: {variables: 4, criterion: shorter}}
 sweep: {boolean.depth: [2, 3, 4, 5, 6, 7, 8, 9]}
 n: 100
 pipelines:

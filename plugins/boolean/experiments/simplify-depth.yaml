@@ -1,6 +1,6 @@
 summary: Simplifying with 4 variables (the depth paper's section 2), by a small network
 task: boolean
-options: {boolean.variables: 4}
+options: {boolean: {variables: 4, criterion: shorter}}
 sweep: {boolean.depth: [2, 3, 4, 5, 6, 7, 8, 9, 12, 15, 18]}
 n: 50
 pipelines:

@@ -1,21 +1,27 @@
 """Judging a simplification."""
 
+import itertools
 from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, Literal
 
 import nsr
 from nsr.plugins.boolean.logic.cases import Assignment
 from nsr.plugins.boolean.logic.evaluation import evaluate
 from nsr.plugins.boolean.logic.expansion import Size, size
-from nsr.plugins.boolean.logic.formula import FALSE, TRUE, Formula
+from nsr.plugins.boolean.logic.formula import FALSE, NOT, TRUE, Formula
 from nsr.plugins.boolean.logic.minimize import Shortest
 from nsr.plugins.boolean.logic.sat import Deadline
 from nsr.plugins.boolean.logic.semantics import counterexample
 
+Criterion = Literal["shortest", "shorter"]
+Simplify = Callable[[Formula], Shortest]
+
 
 def grade(
-    problem: Formula, answer: Formula, simplify: Callable[[Formula], Shortest], deadline: Deadline
+    problem: Formula, answer: Formula, criterion: Criterion, simplify: Simplify, deadline: Deadline
 ) -> nsr.Grade:
-    """An answer must be equivalent, and smaller than the problem or no larger than ``exact``'s."""
+    """An answer must be equivalent, and as short as the criterion asks."""
     given, own = size(problem), size(answer)
     # A closed problem's value is already known, so it need not be evaluated again.
     witness = counterexample(
@@ -23,7 +29,7 @@ def grade(
         answer,
         deadline,
     )
-    details = {
+    details: dict[str, Any] = {
         "equivalent": witness is None,
         "shorter": own < given,
         "minimal": False,
@@ -31,23 +37,50 @@ def grade(
         "answer_literals": own.literals,
         "counterexample": witness,
     }
+    if problem.variables:  # Without any, both criteria ask for the same constant.
+        details |= {"criterion": criterion, "shortest": False}
     if witness is not None:
         return nsr.Grade(False, details, _difference(answer, witness))
+    is_enough = criterion == "shorter" and own < given and bool(problem.variables)
     try:
         best = simplify(problem)
+        least = size(best.formula)
+        details["minimal"] = False if own > least else best.proved or None
+        excess = _excess(problem, answer, best, simplify)
     except nsr.LimitError:
-        if own >= given or not problem.variables:
+        if not is_enough:
             raise
-        return nsr.Grade(True, details | {"minimal": None})
+        return nsr.Grade(True, details | {"minimal": None, "shortest": None})
 
-    least = size(best.formula)
-    details["minimal"] = False if own > least else best.proved or None
-    if own <= least or (own < given and problem.variables):
-        return nsr.Grade(True, details)
     if not problem.variables:
-        return nsr.Grade(False, details, "an expression without variables needs true or false")
+        reason = "an expression without variables needs true or false"
+        return nsr.Grade(True, details) if own <= least else nsr.Grade(False, details, reason)
+    details["shortest"] = excess is None
+    if criterion == "shortest":
+        return nsr.Grade(excess is None, details, excess and f"equivalent, but {excess}")
+    if is_enough or own <= least:
+        return nsr.Grade(True, details)
     sizes = f"the input has {_words(given)}, the answer {_words(own)}, and {_words(least)} suffice"
     return nsr.Grade(False, details, f"equivalent, but no smaller: {sizes}")
+
+
+def _excess(problem: Formula, answer: Formula, best: Shortest, simplify: Simplify) -> str | None:
+    """Say why an equivalent answer is not a shortest one."""
+    labels = answer.tree.labels
+    if len(labels) > 1 and (TRUE in labels or FALSE in labels):
+        return "it still holds a constant"
+    if any(last == NOT == first[0] for first, last in itertools.pairwise(labels)):
+        return "it still holds a double negation"
+    own, least = size(answer).literals, size(best.formula).literals
+    if own <= least:
+        return None
+    # An unproved reference may owe its length to how the input was written. So an answer that
+    # took another road passes if the search can take nothing from it either.
+    if not best.proved and size(answer) < size(problem):
+        again = simplify(replace(answer, dont_care=problem.dont_care))
+        if own <= size(again.formula).literals:
+            return None
+    return f"not the shortest: it has {nsr.counted(own, 'literal')}, and {least:,} suffice"
 
 
 def saving(problem: Formula, answer: Formula, shortest: Formula) -> float:

@@ -1,3 +1,6 @@
+import re
+from random import Random
+
 import pytest
 from hypothesis import given
 
@@ -7,7 +10,7 @@ from nsr.plugins.boolean.language.parser import parse_formula
 from nsr.plugins.boolean.logic.expansion import expand, size
 from nsr.plugins.boolean.task import BooleanTask
 
-TASK = BooleanTask()
+TASK = BooleanTask(BooleanTask.Options(criterion="shorter"))
 WIDE = " & ".join(f"x{i}" for i in range(40))
 
 
@@ -72,3 +75,49 @@ def test_a_shorter_answer_is_correct_even_where_exact_is_past_its_limit():
     assert (verdict.correct, verdict.details["minimal"]) == (True, None)
     with pytest.raises(nsr.LimitError):
         grade(run, run)
+
+
+@pytest.mark.parametrize(
+    ("problem", "answer", "reason"),
+    [
+        ("a&b | a&c | a&b", "a & (c | b)", None),
+        ("a&b | a&c | a&b", "a&b | a&c", "it has 4 literals, and 3 suffice"),
+        ("~a | ~b | ~a", "~(a & b)", None),
+        ("~(a & b)", "~(a & b)", None),
+        ("a & true & true", "a & true", "constant"),
+        ("~~~~a", "~~a", "double negation"),
+        ("a | ~a", "true", None),
+        ("a & b dontcare a & ~b", "a & b", "it has 2 literals, and 1 suffice"),
+        (WIDE, WIDE, None),
+        (f"{WIDE} & x1 & x2", f"{WIDE} & x2", "it has 41 literals, and 40 suffice"),
+    ],
+)
+def test_by_default_an_answer_is_a_shortest_one(problem, answer, reason):
+    verdict = BooleanTask().grade(parse_formula(problem), parse_formula(answer))
+    assert verdict.correct == (reason is None) == grade(problem, answer).details["shortest"]
+    assert verdict.details["criterion"] == "shortest"
+    assert reason is None or reason in verdict.reason
+
+
+@pytest.mark.parametrize("variables", [4, 8, 20])
+def test_deleting_one_constant_passes_only_the_papers_criterion(variables):
+    task = BooleanTask(BooleanTask.Options(variables=variables, depth=8))
+    pairs = []
+    for seed in range(12):
+        text = str(task.generate(Random(seed)))
+        lazy = re.sub(r"\((~?\w+) (?:& true|\| false)\)", r"\1", text, count=1)
+        if lazy != text:
+            pairs.append((parse_formula(text), parse_formula(lazy)))
+    assert len(pairs) > 3
+    assert all(TASK.grade(*pair).correct for pair in pairs)
+    assert not any(task.grade(*pair).correct for pair in pairs)
+
+
+@pytest.mark.slow
+def test_case_splits_that_pass_the_papers_criterion_pass_the_default():
+    options = {"boolean.variables": 8, "boolean.depth": 7, "boolean.criterion": "shorter"}
+    pipeline = nsr.compose("boolean", solver="stack", strategies=["ast-recursive"], options=options)
+    problems = [str(pipeline.task.generate(Random(seed))) for seed in range(12)]
+    records = [each for each in pipeline.solve(problems) if each.status == "correct"]
+    assert any(each.details["minimal"] is not True for each in records)
+    assert all(each.details["shortest"] for each in records)
