@@ -8,10 +8,9 @@ import threading
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from multiprocessing.pool import ThreadPool
-from typing import Any, ClassVar
-from urllib.parse import urlsplit
+from typing import Any, ClassVar, Self
 
-from pydantic import Field, field_validator
+from pydantic import ConfigDict, Field, model_validator
 
 import nsr
 from nsr.plugins.llm.cache import Reply
@@ -22,9 +21,13 @@ log = logging.getLogger(__name__)
 
 _FIRST_WAIT = 1.0
 BROKEN_STREAM = Fault(0, "the stream ended early")
+# A password with a slash in it would pass for a path, so these are refused anywhere.
+_MAY_BE_SECRET = re.compile("[@?#]")
+_NO_SECRETS = "must not hold a password or a key, so no @, ? or #"
 
 
 class RemoteOptions(LanguageOptions):
+    model_config = ConfigDict(hide_input_in_errors=True)
     operational: ClassVar = LanguageOptions.operational | {
         "concurrency",
         "retries",
@@ -41,12 +44,14 @@ class RemoteOptions(LanguageOptions):
     max_wait: float = Field(default=60, ge=0, description="The most seconds between two tries")
     timeout: float = Field(default=600, gt=0, description="Seconds of silence that break a call")
 
-    @field_validator("base_url")
-    @classmethod
-    def _is_an_address(cls, value: str | None) -> str | None:
-        if value and not re.match(r"https?://\S", value):
-            raise ValueError("expected an address such as http://127.0.0.1:8080")
-        return value
+    @model_validator(mode="after")
+    def _is_an_address(self) -> Self:
+        """The message for a field's own validator would quote the value."""
+        if _MAY_BE_SECRET.search(self.base_url or ""):
+            raise ValueError(f"base_url {_NO_SECRETS}; nsr reads the key from the environment")
+        if self.base_url and not re.fullmatch(r"https?://[^/\s]\S*", self.base_url):
+            raise ValueError("base_url must be an address such as http://127.0.0.1:8080")
+        return self
 
 
 class RemoteModel(LanguageModel):
@@ -72,9 +77,9 @@ class RemoteModel(LanguageModel):
             raise nsr.NsrError(f"the key holds a space or a stray character; {self.key_advice}")
 
     def address(self, url: object) -> str:
-        """Check a client's address, which goes into manifests and messages."""
-        if (parts := urlsplit(str(url))).password or parts.username or parts.query:
-            raise nsr.NsrError(f"a base_url must not hold a password or a key; {self.key_advice}")
+        """Check a client's address, which its SDK may have taken from the environment."""
+        if _MAY_BE_SECRET.search(str(url)):
+            raise nsr.NsrError(f"the server's address {_NO_SECRETS}; {self.key_advice}")
         return str(url).rstrip("/")
 
     def complete(self, calls: Sequence[Call]) -> Iterator[tuple[Call, Outcome]]:

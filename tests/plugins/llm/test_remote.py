@@ -195,6 +195,32 @@ def test_a_key_reaches_no_file_and_no_message(
 
 
 @both
+@pytest.mark.parametrize("how", ["-o", "--sweep"])
+@pytest.mark.parametrize(
+    "url",
+    [
+        "http://bob:SECRET@HOST",
+        "http://SECRET@HOST",
+        "bob:SECRET@HOST",
+        "http://HOST/SECRET@HOST",
+        "http://HOST/v1?key=SECRET",
+        "http://HOST/v1#SECRET",
+        "SECRET",
+    ],
+)
+def test_an_address_with_a_secret_is_refused_unseen(server, cli, tmp_path, solver, how, url):
+    given = f"{solver}.base_url={url.replace('HOST', server.url.removeprefix('http://'))}"
+    run = ["--task", "boolean", "--solver", solver, "-o", f"{solver}.model=m", how, given]
+    result = cli("eval", *run, "--out", tmp_path / "run")
+    assert (result.exit_code, "base_url must" in result.stderr) == (2, True)
+    assert "SECRET" not in result.output
+    assert not (tmp_path / "run").exists()
+    with pytest.raises(nsr.NsrError) as caught:
+        compose(solver, base_url=given.partition("=")[2])
+    assert "SECRET" not in str(caught.value.__cause__)
+
+
+@both
 def test_a_server_that_is_not_there_stops_the_run(server, solver):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
