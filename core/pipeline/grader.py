@@ -56,6 +56,8 @@ class Grader:
             log.debug("grading raised", exc_info=error)
             verdict = {"status": "error", "code": "ungradable", "reason": explain(error)}
         details = {**attempt.details, **item.measures, **verdict.pop("details", {})}
+        if "read_as" in details and _unspaced(str(details["read_as"])) == _unspaced(item.text):
+            del details["read_as"]
         if attempt.usage.cost:
             details["cost"] = round(attempt.usage.cost, 9)
         if attempt.prompts:
@@ -98,6 +100,10 @@ class Grader:
             return self._parser.dump_answer(self.task.reference(item.problem), item.text)
         except LimitError:
             return None
+
+
+def _unspaced(text: str) -> str:
+    return "".join(text.split())
 
 
 def _verdict_of(failure: Failure) -> dict[str, Any]:

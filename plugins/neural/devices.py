@@ -3,10 +3,12 @@
 import importlib.util
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Literal
+from functools import partial
+from typing import Any, Literal, TypeVar
 
 import torch
 from pydantic import Field
+from torch import nn
 
 import nsr
 from nsr.plugins.neural import parallel
@@ -14,6 +16,8 @@ from nsr.plugins.neural import parallel
 __all__ = ["Device", "DeviceOptions", "choose_device", "seeded"]
 
 _TRITON_GPU = (7, 0)
+
+Network = TypeVar("Network", bound=nn.Module)
 
 
 class DeviceOptions(nsr.Options):
@@ -71,9 +75,45 @@ class Device:
         has_triton = importlib.util.find_spec("triton") is not None
         return has_triton and torch.cuda.get_device_capability(self.torch_device) >= _TRITON_GPU
 
+    def move(self, model: Network) -> Network:
+        """Put a network on the device, ready for ``autocast``.
+
+        Args:
+            model: The network. Its recurrent layers are made to compute in float32.
+
+        Returns:
+            The same network.
+        """
+        keep_recurrence_in_float32(model)
+        return model.to(self.torch_device)
+
     def autocast(self) -> torch.autocast:
         """Run forward passes under this. The weights stay in float32."""
         return torch.autocast(self.torch_device.type, torch.bfloat16, enabled=self.is_mixed)
+
+
+def keep_recurrence_in_float32(model: nn.Module) -> None:
+    """Exempt recurrent layers from mixed precision.
+
+    Rounding would add up over their steps, cuDNN would take float16, which needs a scaled loss,
+    and some CPUs have no LSTM in bfloat16 at all.
+    """
+    for layer in model.modules():
+        if isinstance(layer, nn.RNNBase | nn.RNNCellBase):
+            layer.forward = partial(_in_float32, layer)  # type: ignore[method-assign]
+
+
+def _in_float32(layer: nn.Module, *inputs: Any, **named: Any) -> Any:
+    with torch.autocast(next(layer.parameters()).device.type, enabled=False):
+        widened = {name: _widened(each) for name, each in named.items()}
+        return type(layer).forward(layer, *map(_widened, inputs), **widened)
+
+
+def _widened(value: Any) -> Any:
+    if type(value) is tuple:
+        return tuple(map(_widened, value))
+    is_narrow = getattr(getattr(value, "data", None), "dtype", None) == torch.bfloat16
+    return value.float() if is_narrow else value
 
 
 def choose_device(name: str = "auto") -> torch.device:

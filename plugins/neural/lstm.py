@@ -2,7 +2,6 @@
 
 from typing import cast
 
-import torch
 from pydantic import Field
 from torch import Tensor, nn
 
@@ -30,9 +29,7 @@ class Lstm(IncrementalNetwork):
         return self._logits(self._states(tokens, cache)[:, -1])
 
     def _states(self, tokens: Tensor, cache: Cache) -> Tensor:
-        # Rounding would add up over the steps, so they stay in float32 under mixed precision.
-        with torch.autocast(tokens.device.type, enabled=False):
-            states, cache.state = self.cells(self.tokens(tokens), cache.state)
+        states, cache.state = self.cells(self.tokens(tokens), cache.state)
         return cast(Tensor, states)
 
     def _logits(self, states: Tensor) -> Tensor:

@@ -14,7 +14,7 @@ from nsr import CHECKPOINT_OPTION, NsrError, TrainingJob, derive_seed
 from nsr.plugins.neural import parallel
 from nsr.plugins.neural.checkpoints import Header
 from nsr.plugins.neural.curve import CurveRecorder, tensorboard_writer
-from nsr.plugins.neural.devices import Device
+from nsr.plugins.neural.devices import Device, keep_recurrence_in_float32
 from nsr.plugins.neural.objective import Objective
 from nsr.plugins.neural.saving import Saver
 
@@ -62,6 +62,7 @@ def fit(
     Raises:
         NsrError: ``job.out`` holds another training or cannot be written, or the loss diverged.
     """
+    keep_recurrence_in_float32(model)
     weights = list(model.parameters())
     torch_device = weights[0].device
     optimizer = optimizer or _adamw(weights)
@@ -143,6 +144,8 @@ def _seed_dropout(torch_device: torch.device, seed: int) -> None:
     torch.default_generator.manual_seed(seed)
     if torch_device.type == "cuda":
         torch.cuda.default_generators[torch_device.index].manual_seed(seed)
+    elif torch_device.type == "mps":
+        torch.mps.manual_seed(seed)
 
 
 def _accumulate(

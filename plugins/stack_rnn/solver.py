@@ -1,5 +1,6 @@
 """The ``stack-rnn`` solver."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal, cast
@@ -82,7 +83,8 @@ class StackRnnSolver(NetworkSolver):
             failure = nsr.Failure("unparsed", "not-an-answer", f"the network chose '{reply}'")
         usage = nsr.Usage(input_tokens=len(tokens), output_tokens=1)
         marks = _BEYOND_TRAINING if self._is_beyond_training(tokens) else frozenset()
-        return nsr.Attempt(answer, failure, reply, margin, usage, marks=marks)
+        details = {"read_as": re.sub(r"(?<=\W) | (?=\W)", "", " ".join(tokens))}
+        return nsr.Attempt(answer, failure, reply, margin, usage, marks=marks, details=details)
 
     def _is_beyond_training(self, tokens: Sequence[str]) -> bool:
         trained = self.config.trained_range

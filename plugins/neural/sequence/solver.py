@@ -126,7 +126,7 @@ class SequenceSolver(NetworkSolver):
             steps=steps,
         )
         with seeded(job.seed):
-            model = cls._rebuild(config).to(device.torch_device)
+            model = device.move(cls._rebuild(config))
             check_module(model, examples.training, len(config.vocabulary), name)
         cls._compile(model, options, device)
         return train_network(model, examples, header, options, job, device)
@@ -136,7 +136,7 @@ class SequenceSolver(NetworkSolver):
         self.model, self.config = rebuild_network(
             saved, checkpoint, self._architecture, self.task.name, SequenceConfig, self._rebuild
         )
-        self.model.to(self.hardware.torch_device)
+        self.hardware.move(self.model)
         self._tokens = self._encoding(self.task, self.config.scratchpad)
         self._known_tokens = frozenset(self.config.tokens)
         self._context: int | None = getattr(self.model, "context", None)

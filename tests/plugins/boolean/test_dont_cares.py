@@ -25,7 +25,7 @@ def test_the_text_form_reads_back(pipeline):
 def test_an_answer_is_held_only_to_the_rows_that_matter(pipeline, padding):
     problem = parse_formula(TEXT + padding)  # The padding takes it past truth tables, to SAT.
     assert pipeline.task.grade(problem, parse_formula("a")).correct
-    assert pipeline.task.grade(problem, parse_formula("a & (b | c)")).correct
+    assert pipeline.task.grade(problem, parse_formula("a & (b | c)")).details["equivalent"]
     wrong = pipeline.task.grade(problem, parse_formula("a & b"))
     assert not wrong.correct
     assert [wrong.details["counterexample"][name] for name in "abc"] == [True, False, True]

@@ -5,6 +5,7 @@ import torch
 
 import nsr
 from nsr.plugins.neural.devices import Device, DeviceOptions, choose_device
+from nsr.plugins.neural.trainer import _seed_dropout
 from support import TINY
 
 
@@ -51,3 +52,22 @@ def test_asking_to_compile_without_triton_is_refused(monkeypatch, tmp_path):
     options = TINY | {"transformer.compile": True}
     with pytest.raises(nsr.NsrError, match="needs Triton"):
         nsr.train("boolean", "transformer", tmp_path / "out", steps=1, options=options)
+
+
+@pytest.mark.parametrize("kind", [torch.nn.LSTM, torch.nn.GRU, torch.nn.RNN, torch.nn.GRUCell])
+def test_recurrent_layers_stay_in_float32_under_mixed_precision(kind):
+    device = Device(DeviceOptions(device="cpu", precision="bfloat16"))
+    layer = device.move(kind(4, 4))
+    inputs = torch.rand(3, 4).bfloat16()
+    with device.autocast():
+        mixed = layer(inputs)[0]
+    assert mixed.dtype == torch.float32
+    assert mixed.equal(layer(inputs.float())[0])
+
+
+def test_dropout_is_seeded_on_mps(monkeypatch):
+    seeds = []
+    monkeypatch.setattr(torch.mps, "manual_seed", seeds.append)
+    with torch.random.fork_rng([]):
+        _seed_dropout(torch.device("mps"), 7)
+    assert seeds == [7]

@@ -68,3 +68,10 @@ def test_but_for_rounding_solving_computes_what_training_did():
     with torch.no_grad():
         batched = network.answer(network(torch.tensor(rows).T).states[-1]).argmax(1).tolist()
     assert [run(machine, [config.tokens[n] for n in row])[0] for row in rows] == batched
+
+
+def test_the_record_shows_brackets_that_the_parser_added():
+    pipeline = nsr.compose("arithmetic", solver="stack-rnn")
+    added, written = pipeline.solve(["1+2*3", "(1 + (2*3))"])
+    assert added.details["read_as"] == "(1+(2*3))"
+    assert "read_as" not in written.details

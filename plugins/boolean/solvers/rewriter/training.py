@@ -68,7 +68,7 @@ def train_rewriter(
         steps=DEFAULT_STEPS if job.steps is None else job.steps,
     )
     with seeded(job.seed):
-        model = Rewriter(options, len(config.vocabulary)).to(device.torch_device)
+        model = device.move(Rewriter(options, len(config.vocabulary)))
     objective = StepObjective(
         model,
         variables=options.variables,

@@ -1,8 +1,5 @@
 """The recurrent network: two layers, one step for each formula, read out from the last state."""
 
-from typing import Any
-
-import torch
 from torch import Tensor, nn
 
 from nsr.plugins.syllogism.solvers.networks.network import TOKENS, Config, Network, dense
@@ -28,16 +25,11 @@ class Rnn(Network):
         def repeated(state: Tensor) -> Tensor:
             return state.repeat(1, len(hypotheses), 1)
 
-        _, state = self._run(self.vectors(base).flatten(1)[:, None])
+        _, state = self.layers(self.vectors(base).flatten(1)[:, None])
         state = tuple(map(repeated, state)) if isinstance(state, tuple) else repeated(state)
-        states, _ = self._run(self.vectors(hypotheses).flatten(1)[None], state)
+        states, _ = self.layers(self.vectors(hypotheses).flatten(1)[None], state)
         return self.output.forward(states[-1])
 
     def naive(self, formulas: Tensor) -> Tensor:
-        states, _ = self._run(self.vectors(formulas).flatten(2).transpose(0, 1))
+        states, _ = self.layers(self.vectors(formulas).flatten(2).transpose(0, 1))
         return self.output.forward(states[-1])
-
-    def _run(self, inputs: Tensor, state: Any = None) -> Any:
-        # Under autocast cuDNN would take float16, and some CPUs have no LSTM in bfloat16.
-        with torch.autocast(inputs.device.type, enabled=False):
-            return self.layers(inputs, state)

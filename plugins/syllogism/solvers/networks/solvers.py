@@ -39,7 +39,7 @@ class _PaperSolver(Selector):
         self.model, self.config = load_network(
             checkpoint, self.architecture, self.task.name, Config, self.build
         )
-        self.model.to(self.hardware.torch_device)
+        self.hardware.move(self.model)
         self.seen = self.config.seen
         known = self.config.term_tokens
         self._unknown_in = lru_cache(1)(lambda base: [t for t in base.terms if t not in known])

@@ -42,7 +42,7 @@ def train_network(
     examples = _generated(task, recipe.bases, job) if recipe.bases else given_examples(task, job)
     config = _config(examples, recipe, job.seed)
     with seeded(job.seed):
-        model = build(config).to(device.torch_device)
+        model = device.move(build(config))
     objective = PremiseObjective(model, config, examples, recipe, job.seed)
     header = Header(
         architecture=architecture,

@@ -12,8 +12,8 @@ TASK, parse = PIPELINE.task, PIPELINE.parser.parse
 class Spoiled(nsr.SimpleSolver):
     """The exact solver, but for some steps."""
 
-    def __init__(self, replies):
-        super().__init__(TASK)
+    def __init__(self, replies, task=TASK):
+        super().__init__(task)
         self.replies = {parse(step): reply and parse(reply) for step, reply in replies.items()}
         self.asked = set()
 
@@ -55,7 +55,10 @@ def test_a_fault_is_found_behind_an_unusual_spelling_and_only_there():
 
 
 def test_an_answer_that_is_not_shortest_proves_nothing():
-    proof = check(Spoiled({"(A & B) | (A & ~B)": "A & A"}))
+    step = "(A & B) | (A & ~B)"
+    assert check(Spoiled({step: "A & A"})).counterexamples == [parse(step)]
+    lenient = nsr.compose("boolean", options={"boolean.criterion": "shorter"}).task
+    proof = check(Spoiled({step: "A & A"}, lenient))
     assert proof.counterexamples == []
     assert "equivalent but not shortest" in proof.undecided
 
