@@ -18,7 +18,6 @@ training:
         epochs: 1
         examples_per_step: 4
         learning_rate: 0.001
-        precision: bfloat16
 pipelines:
   direct: {trained: tuned}
   recursive: {trained: tuned, strategies: [ast-recursive]}
