@@ -44,7 +44,12 @@ def _print_findings(certificate: nsr.Certificate) -> None:
     emit(f"{certificate.unit}: {certificate.problems:,}{extent}")
     for name, value in certificate.details.items():
         emit(f"{name.replace('_', ' ')}: {value_text(value)}")
-    emit(f"errors: {certificate.errors:,}")
+    if certificate.stopped_early:
+        emit(f"errors: at least {certificate.errors:,} (the check stopped there)")
+    elif certificate.undecided and not certificate.errors:
+        emit("errors: none found")
+    else:
+        emit(f"errors: {certificate.errors:,}")
     for number, record in enumerate(certificate.examples):
         answer, expected = rendering.answer_text(record), value_text(record.expected)
         # The first is printed whole, so that it can be pasted into nsr solve.

@@ -29,6 +29,7 @@ class Certificate:
         height: The height up to which every problem was solved; None for a solver's own proof.
         problems: How many cases were checked.
         errors: How many problems were found with any status but ``correct``.
+        stopped_early: Whether the check stopped at these errors, so that there may be any number.
         examples: The first few errors.
         smallest_margin: The least lead of any choice, or None if the solver reports no margins.
             Up to a height, it is negative if an answer was wrong.
@@ -45,6 +46,7 @@ class Certificate:
     height: int | None
     problems: int
     errors: int
+    stopped_early: bool = False
     examples: tuple[Record, ...]
     smallest_margin: float | None
     deterministic: bool
@@ -75,6 +77,8 @@ class Certificate:
 
     def _repr_html_(self) -> str:
         shown = {k: v for k, v in self.to_dict().items() if k not in ("examples", "holds")}
+        if shown.pop("stopped_early"):
+            shown["errors"] = f"at least {self.errors:,}"
         return fields_html(f"The certificate {'holds' if self.holds else 'does not hold'}", shown)
 
 
@@ -136,6 +140,7 @@ def _confirm(proof: Proof, alone: Pipeline) -> Certificate:
         height=None,
         problems=proof.checked,
         errors=len(proof.counterexamples),
+        stopped_early=bool(proof.counterexamples) and not proof.lists_all,
         examples=tuple(examples),
         smallest_margin=proof.smallest_margin,
         deterministic=alone.solver.deterministic,

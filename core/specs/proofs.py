@@ -20,6 +20,8 @@ class Proof:
         unit: What those cases are, in the plural.
         counterexamples: Problems that the solver gets wrong, shortest first. nsr solves the
             first few again, to show them and to confirm that they are wrong.
+        lists_all: Whether these are all that it gets wrong in this scope. Otherwise nsr takes it
+            that the check stopped at them, and says "at least" of their number.
         undecided: Why the check could not be finished, if so.
         smallest_margin: The least lead of any choice that the solver made.
         details: Further figures, as JSON values.
@@ -30,6 +32,7 @@ class Proof:
     checked: int
     unit: str = "problems"
     counterexamples: Sequence[Any] = ()
+    lists_all: bool = False
     undecided: str | None = None
     smallest_margin: float | None = None
     details: Mapping[str, Any] = field(default_factory=dict)

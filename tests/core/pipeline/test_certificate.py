@@ -3,6 +3,8 @@ import pytest
 import nsr
 from nsr.plugins.boolean import Formula
 
+FALSE = Formula.constant(False)
+
 
 def test_a_right_solver_is_certified_at_its_trusted_height(toys):
     certificate = nsr.certify(nsr.compose("sums", registry=toys))
@@ -61,6 +63,22 @@ def test_a_counterexample_is_confirmed_by_solving_it():
     assert (certificate.counterexample, certificate.holds) == ("false", False)
     with pytest.raises(nsr.NsrError, match="is faulty"):
         nsr.certify(nsr.compose("boolean", solver=right))
+
+
+@pytest.mark.parametrize(
+    ("fields", "line"),
+    [
+        ({"counterexamples": [FALSE]}, "errors: at least 1 (the check stopped there)"),
+        ({"counterexamples": [FALSE], "lists_all": True}, "errors: 1"),
+        ({"undecided": "too large"}, "errors: none found"),
+        ({}, "errors: 0"),
+    ],
+)
+def test_a_check_that_stopped_gives_no_count_of_errors(cli, monkeypatch, fields, line):
+    pipeline = nsr.compose("boolean", solver=with_proof(**fields))
+    monkeypatch.setattr(nsr, "compose", lambda **_: pipeline)
+    assert line in cli("certify", "--task", "boolean").stdout.splitlines()
+    assert nsr.certify(pipeline).to_dict()["stopped_early"] == ("at least" in line)
 
 
 def test_a_height_or_a_strategy_outside_the_proof_means_exhaustion():
