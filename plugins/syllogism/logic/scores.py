@@ -7,7 +7,7 @@ import nsr
 from nsr.plugins.syllogism.logic.propositions import Proposition
 
 _ORDER = (
-    *("valid", "invalid", "all", "NNM", "Hamming distance", "solver sufficed"),
+    *("valid", "invalid", "all", "unreadable", "NNM", "Hamming distance", "solver sufficed"),
     *(f"type {number}" for number in range(1, 8)),
     *("invalid, was valid", "invalid, was invalid"),
     *(f"permutation, {which}" for which in ("valid", "invalid", "all")),
@@ -22,8 +22,6 @@ class Scorecard:
         """Whether the solver said that each hypothesis of a split follows."""
 
     def add(self, record: nsr.Record) -> None:
-        if "valid" not in record.details:
-            return
         for name, value in _measures(record):
             totals = self._totals[name]
             totals[0] += value
@@ -33,6 +31,8 @@ class Scorecard:
 
     def scores(self) -> dict[str, float]:
         found = {name: total / count for name, (total, count) in self._totals.items()}
+        if not found.get("unreadable"):
+            found.pop("unreadable", None)
         found |= {name: 100 * sum(kept) / len(kept) for name, kept in self._probes().items()}
         by_group = sorted(
             found.keys() - _ORDER, key=lambda name: (name.split()[0], len(name), name)
@@ -55,6 +55,9 @@ class Scorecard:
 def _measures(record: nsr.Record) -> Iterator[tuple[str, float]]:
     fields, right = record.details, 100 * (record.status == "correct")
     yield "all", right
+    yield "unreadable", 100 * ("valid" not in fields)
+    if "valid" not in fields:
+        return
     yield _validity(fields["valid"]), right
     if fields["valid"]:
         yield f"type {fields['type']}", right

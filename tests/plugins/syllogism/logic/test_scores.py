@@ -52,6 +52,15 @@ def test_a_new_base_is_broken_down_by_the_old_ones_labels():
     assert (found["permutation, valid"], found["permutation, invalid"]) == (100, 50)
 
 
+def test_an_unreadable_problem_counts_against_all(write, tmp_path):
+    path = write("in.txt", "All men are mortal. Therefore all men are mortal.\n%%%\n")
+    nsr.Experiment.of_pipeline("syllogism", inputs=[path]).run(tmp_path / "out")
+    report = nsr.Report(tmp_path / "out")
+    found = {each["score"]: each["mean"] for each in report.scores}
+    assert report.rows[0]["accuracy"] == 0.5
+    assert (found["valid"], found["all"], found["unreadable"]) == (100, 50, 50)
+
+
 def test_a_report_sums_up_the_trials(tmp_path):
     options = {"syllogism.terms": 20, "syllogism.redundant": 6, "syllogism.hypotheses": "valid"}
     # These weights often select several proofs, so the trials differ.
