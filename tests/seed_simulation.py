@@ -17,12 +17,15 @@ class Case(NamedTuple):
     shares_problems: bool = False
     is_bell_shaped: bool = True
     """Otherwise one seed in four fails to learn."""
+    is_trained: bool = True
+    """Otherwise one model meets every seed, and any spread comes from the seeds' problems."""
+    problems: int = PROBLEMS
 
     def __str__(self):
         spread = f"SD {100 * self.spread:g} points" if self.is_bell_shaped else "a quarter fail"
-        return (
-            f"{self.seeds} seeds, {spread}, {'one file' if self.shares_problems else 'generated'}"
-        )
+        seeds = f"{self.seeds} {'trained seeds' if self.is_trained else 'seeds of one model'}"
+        size = "" if self.problems == PROBLEMS else f", {self.problems} problems each"
+        return f"{seeds}, {spread}, {'one file' if self.shares_problems else 'generated'}{size}"
 
 
 CASES = [
@@ -33,6 +36,12 @@ CASES = [
     Case(3, 0.1, shares_problems=True),
     Case(3, 0, is_bell_shaped=False),
     Case(10, 0, is_bell_shaped=False),
+    Case(2, 0, is_trained=False, problems=40),
+    Case(3, 0, is_trained=False),
+    Case(3, 0, shares_problems=True, is_trained=False),
+    Case(3, 0.1, shares_problems=True, is_trained=False),
+    Case(3, 0.1, is_trained=False),
+    Case(10, 0.1, is_trained=False),
 ]
 
 
@@ -44,12 +53,15 @@ def coverage(case, trials):
         if not case.is_bell_shaped:
             skills += np.where(rng.random((case.seeds, 1)) < 0.25, -0.45, 0.15)
         # A solver gets a problem right if its skill is above that problem's difficulty for it.
-        difficulty = rng.random((2, 1 if case.shares_problems else case.seeds, PROBLEMS))
+        difficulty = rng.random((2, 1 if case.shares_problems else case.seeds, case.problems))
         ours, theirs = difficulty[0] < skills, difficulty[1] < BASELINE
         counts = np.stack([ours, ours & ~theirs, ~ours & theirs]).sum(2).T.tolist()
-        sets = [0 if case.shares_problems else seed for seed in range(case.seeds)]
-        alone = [Sample(seed, sets[seed], PROBLEMS, own[0]) for seed, own in enumerate(counts)]
-        paired = [Sample(seed, sets[seed], PROBLEMS, *own[1:]) for seed, own in enumerate(counts)]
+        alone, paired = [], []
+        for seed, (right, wins, losses) in enumerate(counts):
+            place = seed, 0 if case.shares_problems else seed, case.problems
+            training = seed if case.is_trained else None
+            alone.append(Sample(*place, right, 0, training))
+            paired.append(Sample(*place, wins, losses, training))
         found = (
             (accuracy_interval(alone), ACCURACY),
             (difference_interval(paired), ACCURACY - BASELINE),

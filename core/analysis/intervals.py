@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 WILSON, AGRESTI_MIN, STUDENT = "Wilson", "Agresti-Min", "Student's t"
 
-_QUANTILE = 0.975
+_QUANTILE, _CHANCE = 0.975, 0.05
 _Z = NormalDist().inv_cdf(_QUANTILE)
 
 
@@ -22,6 +22,8 @@ class Sample(NamedTuple):
     wins: int
     """The right answers or, in a comparison, the problems that only the first got right."""
     losses: int = 0
+    training: Hashable = None
+    """The seed that the solver, or each of the two, was trained with. None if it was not."""
 
 
 class Interval(NamedTuple):
@@ -64,7 +66,7 @@ def _on_distinct_problems(samples: Sequence[Sample]) -> tuple[float, float, int]
     sizes: dict[Hashable, int] = {}
     for each in samples:
         sizes[each.problems] = max(each.total, sizes.get(each.problems, 0))
-    total, wins, losses = _sums(samples)
+    total, wins, losses = sums(samples)
     distinct = sum(sizes.values())
     return wins * distinct / total, losses * distinct / total, distinct
 
@@ -75,13 +77,21 @@ def _over_seeds(samples: Sequence[Sample], of_problems: Interval) -> Interval:
         by_seed[each.seed].append(each)
     if (count := len(by_seed)) == 1:
         return of_problems
-    # Imported here, because it is slow to load. This is the quantile of Student's t.
-    from scipy.special import stdtrit
+    # Imported here, because it is slow to load. These are quantiles of chi-squared and Student's t.
+    from scipy.special import chdtri, stdtrit
 
-    total, wins, losses = _sums(samples)
+    total, wins, losses = sums(samples)
     mean = (wins - losses) / total
+    gaps = [(abs(w - x - mean * n), n) for n, w, x in map(sums, by_seed.values())]
+    if len({each.training for each in samples}) == 1:
+        # One model only met more problems, unless its seeds fail the chi-squared test of being
+        # alike. Without Yates's correction, a few errors that fall in one seed would fail it.
+        scatter = sum(max(0.0, gap - 0.5) ** 2 / n for gap, n in gaps)
+        variance = (wins + losses) / total - mean**2
+        if scatter <= variance * chdtri(count - 1, _CHANCE):
+            return of_problems
     # A ratio estimator's standard error. With seeds of equal size it is their SD over sqrt(count).
-    squares = sum((w - x - mean * n) ** 2 for n, w, x in map(_sums, by_seed.values()))
+    squares = sum(gap**2 for gap, _ in gaps)
     spread = float(stdtrit(count - 1, _QUANTILE)) * math.sqrt(squares * count / (count - 1)) / total
     # Seeds with problems of their own already vary with the problems, though by chance they may
     # all agree. Seeds that share their problems do not, so there the two variances add.
@@ -91,6 +101,8 @@ def _over_seeds(samples: Sequence[Sample], of_problems: Interval) -> Interval:
     return Interval(mean - combine(spread, below), mean + combine(spread, above), STUDENT)
 
 
-def _sums(samples: Iterable[Sample]) -> tuple[int, int, int]:
-    total, wins, losses = map(sum, zip(*(each[2:] for each in samples), strict=True))
+def sums(samples: Iterable[Sample]) -> tuple[int, int, int]:
+    """Add up the problems, the wins and the losses."""
+    counts = ((each.total, each.wins, each.losses) for each in samples)
+    total, wins, losses = map(sum, zip(*counts, strict=True))
     return total, wins, losses

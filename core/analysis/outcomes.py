@@ -1,14 +1,19 @@
 """What a report remembers of each problem: two bytes."""
 
+import math
 from array import array
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 
 from nsr.core.analysis.series import Run
 from nsr.core.experiments.journal import grown
-from nsr.core.experiments.manifest import CellEntry
+from nsr.core.experiments.manifest import CellEntry, TrainingEntry
+from nsr.core.values.contracts import HEIGHT_DETAIL
 from nsr.core.values.records import STATUSES, Record
 from nsr.core.values.summary import answer_key
+
+Ranges = Mapping[str, tuple[float, float]]
+"""The least and the greatest value of each measure."""
 
 
 @dataclass(eq=False)
@@ -32,6 +37,22 @@ class Outcomes:
     def problems(self) -> Hashable:
         """Equal for cells with the same problems in any order, as a split's seeds can have."""
         return self.cell.problems if self.cell.input else self._digest
+
+    @property
+    def limits(self) -> Ranges:
+        """What the solver was trained on or, failing that, the heights at which it is trusted."""
+        if self.cell.trained_range or self.cell.trusted_height is None:
+            return self.cell.trained_range or {}
+        return {HEIGHT_DETAIL: (-math.inf, self.cell.trusted_height)}
+
+    @property
+    def training(self) -> TrainingEntry | None:
+        """What the run trained for this cell, if anything."""
+        return self.run.manifest.training.get(self.cell.checkpoint or "")
+
+    @property
+    def training_seed(self) -> int | None:
+        return self.training.seed if self.training else None
 
 
 def decode(code: int) -> tuple[int, str]:

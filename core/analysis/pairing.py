@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from nsr.core.analysis.intervals import Sample, difference_interval
+from nsr.core.analysis.intervals import Sample, difference_interval, sums
 from nsr.core.analysis.outcomes import Outcomes, decode
 from nsr.core.analysis.series import is_option
 
@@ -40,12 +40,13 @@ def _compared(
         (one, ours), (other, theirs) = map(decode, codes)
         if one and other and (group := _common(one, other, groups)):
             leads[group][(ours == "correct") - (theirs == "correct")] += count
+    training = first.training_seed, second.training_seed
     for group, own in leads.items():
-        yield group, Sample(seed, first.problems, own.total(), own[1], own[-1])
+        yield group, Sample(seed, first.problems, own.total(), own[1], own[-1], training)
 
 
 def _figures(samples: list[Sample]) -> dict[str, Any]:
-    total, wins, losses = map(sum, zip(*(each[2:] for each in samples), strict=True))
+    total, wins, losses = sums(samples)
     low, high, method = difference_interval(samples)
     return {
         "n": total,

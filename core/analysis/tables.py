@@ -7,6 +7,7 @@ from nsr.core.analysis.intervals import AGRESTI_MIN, STUDENT, WILSON
 from nsr.core.analysis.totals import Totals
 from nsr.core.analysis.wording import group_text
 from nsr.core.registry.experiment_file import TASK
+from nsr.core.values.contracts import CRITERION_DETAIL, SHORTEST_DETAIL
 from nsr.core.values.records import STATUSES
 from nsr.core.values.text import percent, percentage
 
@@ -14,10 +15,21 @@ Row = Mapping[str, Any]
 Column = tuple[str, Callable[[Row], str]]
 
 _INTERVAL = "95% interval"
+_POOLED = (
+    "Seeds that had no training of their own, and agree within chance, are pooled: "
+    "an interval is Wilson's, or Agresti and Min's, over their distinct problems."
+)
 _METHODS = {
-    WILSON: "With one seed, an accuracy has Wilson's interval, over the problems.",
-    AGRESTI_MIN: "With one seed, a difference has Agresti and Min's interval, over the problems.",
-    STUDENT: "With several seeds, an interval is Student's t, over both seeds and problems.",
+    (WILSON, False): "With one seed, an accuracy has Wilson's interval, over the problems.",
+    (AGRESTI_MIN, False): (
+        "With one seed, a difference has Agresti and Min's interval, over the problems."
+    ),
+    (WILSON, True): _POOLED,
+    (AGRESTI_MIN, True): _POOLED,
+    (STUDENT, True): (
+        "With seeds that were each trained, or that differ by more than chance, "
+        "an interval is Student's t, over both seeds and problems."
+    ),
 }
 
 
@@ -38,19 +50,20 @@ def tables(report: Totals, *, plain: bool) -> dict[str, Table]:
     scored = _groups(
         report, [n for n in report.by if any(n in r["by"] for r in report.scores)], plain
     )
+    graded = [(CRITERION_DETAIL, _shown("criterion", str))] * _lacks_criterion(report)
     found = {
-        "accuracy": _table("Accuracy", keys + groups, _accuracy(report), report.rows),
+        "accuracy": _table("Accuracy", keys + groups, _accuracy(report, graded), report.rows),
         "scores": _table(
             "The task's scores",
             [*keys, *scored, ("score", lambda row: row["score"])],
             _SCORES,
             report.scores,
         ),
-        "statuses": _table("Statuses and cost", keys + groups, _OUTCOMES, report.rows),
+        "statuses": _table("Statuses and cost", keys + groups, graded + _OUTCOMES, report.rows),
         "differences": _table(
             "Paired differences",
             [*keys, *groups, ("against", lambda row: name(row["against"]))],
-            _PAIRED,
+            _PAIRED + graded,
             report.differences,
         ),
     }
@@ -61,6 +74,7 @@ def summary_table(report: Totals) -> Table:
     """Give a line for each pipeline, and a column for each point of the figure's axis."""
     words = report.wording
     lines: dict[tuple[str, ...], dict[str, str]] = {}
+    graded: dict[tuple[str, ...], set[str]] = {}
     headings: dict[str, None] = {}
     for task, fields, rows in report.panels():
         for row in rows:
@@ -72,7 +86,15 @@ def summary_table(report: Totals) -> Table:
             low, high = (percentage(row[end]) for end in ("low", "high"))
             cell = f"{percentage(row['accuracy']):.1f} [{low:.1f}, {high:.1f}]"
             lines.setdefault(key, {})[heading] = cell
+            if row["criterion"] and _lacks_criterion(report):
+                graded.setdefault(key, set()).update(row["criterion"].split(", "))
+            if is_lenient(row):
+                share = f"{percentage(row['shortest']):.1f}"
+                lines.setdefault((*key[:-1], f"{label}, shortest answers"), {})[heading] = share
     keys = [TASK, "pipeline"][-len(next(iter(lines))) :]
+    if graded:
+        keys.append(CRITERION_DETAIL)
+        lines = {(*key, ", ".join(sorted(graded.get(key, ())))): own for key, own in lines.items()}
     cells = [[*key, *(own.get(heading, "") for heading in headings)] for key, own in lines.items()]
     title = "Accuracy in percent, with 95% intervals"
     return Table(title, [*keys, *headings], cells, len(keys), methods(report.rows))
@@ -80,8 +102,18 @@ def summary_table(report: Totals) -> Table:
 
 def methods(rows: Iterable[Row]) -> str:
     """Say how these rows' intervals were worked out."""
-    used = {row.get("interval") for row in rows}
-    return " ".join(text for method, text in _METHODS.items() if method in used)
+    used = {(row["interval"], row["seeds"] > 1) for row in rows}
+    return " ".join(dict.fromkeys(text for method, text in _METHODS.items() if method in used))
+
+
+def is_lenient(row: Row) -> bool:
+    """Say whether a row's criterion may pass an answer that is not shortest."""
+    return row["criterion"] not in (None, SHORTEST_DETAIL)
+
+
+def _lacks_criterion(report: Totals) -> bool:
+    """Where the criterion is swept, the rows already say it."""
+    return all(name.rpartition(".")[2] != CRITERION_DETAIL for name in report.by)
 
 
 def _table(title: str, keys: list[Column], columns: list[Column], rows: Sequence[Row]) -> Table:
@@ -139,12 +171,14 @@ def _listed(counts: Mapping[str, int]) -> str:
     return ", ".join(f"{count:,} {name}" for name, count in counts.items())
 
 
-def _accuracy(report: Totals) -> list[Column]:
+def _accuracy(report: Totals, graded: list[Column]) -> list[Column]:
     return [
         *([] if "steps" in report.by else [("steps", _shown("training_steps"))]),
         ("n", _shown("n")),
         ("accuracy", _shown("accuracy", percent)),
         (_INTERVAL, _interval),
+        *graded,
+        ("shortest", lambda row: percent(row["shortest"]) if is_lenient(row) else ""),
         ("unseen only", _unseen),
         ("paper's", _shown("published", percent)),
         ("best constant", _shown("best_constant", percent)),

@@ -2,15 +2,20 @@
 
 import statistics
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from nsr.core.analysis.guesses import RootGuess
 from nsr.core.analysis.intervals import Sample, accuracy_interval
-from nsr.core.analysis.outcomes import Outcomes
-from nsr.core.values.contracts import HEIGHT_DETAIL, SEEN_IN_TRAINING_MARK
+from nsr.core.analysis.outcomes import Outcomes, Ranges
+from nsr.core.values.contracts import (
+    BEYOND_TRAINING_MARK,
+    CRITERION_DETAIL,
+    SEEN_IN_TRAINING_MARK,
+    SHORTEST_DETAIL,
+)
 from nsr.core.values.records import STATUSES, Record
-from nsr.core.values.summary import Summary, answer_key
+from nsr.core.values.summary import References, Summary, answer_key, best_constant
 from nsr.core.values.text import shorten, value_text
 
 COSTS = ("calls", "input_tokens", "output_tokens", "seconds")
@@ -35,7 +40,11 @@ class Tally:
         self.summary = Summary()
         self.examples: dict[str, list[dict[str, str]]] = defaultdict(list)
         """The first failures of each status."""
-        self.heights: set[int] = set()
+        self.measured: dict[str, tuple[float, float]] = {}
+        """The range of its problems in each measure by which the solver's training is known."""
+        self.beyond = 0
+        """How many of its problems lie outside that training."""
+        self.criteria: set[str] = set()
         self._means = means
         self._summed = {*COSTS, *means}
         self._sums: dict[str, float] = defaultdict(float)
@@ -43,7 +52,8 @@ class Tally:
         self._all: Counts = {}
         self._unseen: Counts = {}
         self._guess = RootGuess()
-        self._within: bool | None = None
+        self._references: dict[Outcomes, References] = defaultdict(References)
+        self._shortest = 0
 
     @property
     def cells(self) -> list[Outcomes]:
@@ -51,6 +61,12 @@ class Tally:
 
     def add(self, record: Record, data: dict[str, Any], cell: Outcomes, root: str | None) -> None:
         self.summary.add(record)
+        self._references[cell].add(record)
+        if criterion := data.get(CRITERION_DETAIL):
+            self.criteria.add(value_text(criterion))
+        # Without a criterion there is no choice of answers, so the right one is the shortest.
+        is_shortest = bool(data.get(SHORTEST_DETAIL, not criterion))
+        self._shortest += is_shortest and record.status == "correct"
         is_seen = SEEN_IN_TRAINING_MARK in record.marks
         for counts in (self._all,) if is_seen else (self._all, self._unseen):
             own = counts.setdefault(cell, [0, 0])
@@ -62,10 +78,7 @@ class Tally:
             if isinstance(value := data.get(name), int | float):
                 self._sums[name] += value
                 self._counts[name] += 1
-        if isinstance(height := data.get(HEIGHT_DETAIL), int):
-            self.heights.add(height)
-            if (trusted := cell.cell.trusted_height) is not None:
-                self._within = self._within is not False and height <= trusted
+        self.beyond += not self._measure(data, cell.limits) or BEYOND_TRAINING_MARK in record.marks
         if record.status != "correct" and len(self.examples[record.status]) < _EXAMPLES:
             shown = (name for name in _SHOWN if data.get(name) is not None)
             self.examples[record.status].append(
@@ -75,25 +88,33 @@ class Tally:
     def figures(self) -> dict[str, Any]:
         summary, samples = self.summary, _samples(self._all)
         low, high, method = accuracy_interval(samples)
-        by_seed = [
-            _accuracy([each for each in samples if each.seed == seed])
-            for seed in {each.seed for each in samples}
-        ]
+        by_seed = {
+            str(seed): _accuracy([each for each in samples if each.seed == seed])
+            for seed in sorted({each.seed for each in samples})
+        }
+        scores, is_retrained = list(by_seed.values()), len({each.training for each in samples}) > 1
+        # Problems that come again under another seed would be guessed from themselves.
+        by_size = sorted(self._references.items(), key=lambda pair: pair[1].total)
+        distinct = {cell.problems: references for cell, references in by_size}
+        trained = union(each.cell.trained_range or {} for each in self._all)
         return {
             "n": summary.total,
             "accuracy": summary.accuracy,
             "low": low,
             "high": high,
             "interval": method,
-            "best_constant": summary.best_constant,
+            "criterion": criteria([self]),
+            "shortest": self._shortest / summary.total if self.criteria else None,
+            "best_constant": best_constant(distinct.values()),
             "root_guess": self._guess.accuracy(),
             **self._unseen_figures(),
             **{status: summary.statuses[status] for status in STATUSES},
-            "seeds": len(by_seed),
-            "best": max(by_seed),
-            "worst": min(by_seed),
-            "mean": statistics.fmean(by_seed),
-            "sd": statistics.stdev(by_seed) if len(by_seed) > 1 else None,
+            "seeds": len(scores),
+            "best": max(scores),
+            "worst": min(scores),
+            "mean": statistics.fmean(scores),
+            "sd": statistics.stdev(scores) if len(scores) > 1 else None,
+            "trained_seeds": by_seed if is_retrained else {},
             **{name: round(self._sums[name], 6 if name == "seconds" else None) for name in COSTS},
             "cost": round(summary.cost, 6),
             "means": {
@@ -101,9 +122,19 @@ class Tally:
             },
             "marks": dict(sorted(summary.marks.items())),
             "counts": dict(sorted(summary.counts.items())),
-            "within_training": self._within,
-            "trained_range": _union([each.cell.trained_range or {} for each in self._all]),
+            "within_training": not self.beyond if self.measured or self.beyond else None,
+            "trained_range": {measure: list(ends) for measure, ends in trained.items()},
         }
+
+    def _measure(self, data: dict[str, Any], limits: Ranges) -> bool:
+        """Note a problem's measures, and say whether they all lie within the limits."""
+        is_within = True
+        for name, (least, most) in limits.items():
+            if isinstance(value := data.get(name), int | float):
+                low, high = self.measured.get(name, (value, value))
+                self.measured[name] = min(low, value), max(high, value)
+                is_within &= least <= value <= most
+        return is_within
 
     def _unseen_figures(self) -> dict[str, Any]:
         samples = _samples(self._unseen)
@@ -117,16 +148,24 @@ class Tally:
 
 
 def _samples(counts: Counts) -> list[Sample]:
-    return [Sample(each.cell.seed, each.problems, *own) for each, own in counts.items()]
+    return [
+        Sample(each.cell.seed, each.problems, total, wins, training=each.training_seed)
+        for each, (total, wins) in counts.items()
+    ]
 
 
 def _accuracy(samples: Sequence[Sample]) -> float:
     return sum(each.wins for each in samples) / sum(each.total for each in samples)
 
 
-def _union(ranges: Sequence[Mapping[str, tuple[float, float]]]) -> dict[str, list[float]]:
+def criteria(tallies: Iterable[Tally | None]) -> str | None:
+    """Name the criteria by which these rows were graded."""
+    return ", ".join(sorted({name for each in tallies if each for name in each.criteria})) or None
+
+
+def union(ranges: Iterable[Ranges]) -> Ranges:
     ends: dict[str, list[float]] = defaultdict(list)
     for each in ranges:
         for measure, own in each.items():
             ends[measure] += own
-    return {measure: [min(own), max(own)] for measure, own in ends.items()}
+    return {measure: (min(own), max(own)) for measure, own in ends.items()}

@@ -13,7 +13,7 @@ from nsr.core.analysis.outcomes import Outcomes
 from nsr.core.analysis.pairing import differences
 from nsr.core.analysis.scores import Scoreboard
 from nsr.core.analysis.series import Run, coordinates, name_series
-from nsr.core.analysis.tally import Tally
+from nsr.core.analysis.tally import Tally, criteria
 from nsr.core.analysis.trees import TreeReader
 from nsr.core.analysis.wording import Wording
 from nsr.core.experiments import journal
@@ -100,6 +100,7 @@ class Totals:
         found = differences(self.cells, baseline, groups)
         self.differences = [
             {"pipeline": name, "against": against, "by": dict(groups[group]), **figures}
+            | {"criterion": criteria(self.tallies.get((n, group)) for n in (name, against))}
             for name, against, group, figures in found
         ]
 
@@ -199,8 +200,7 @@ def _swept(runs: Sequence[Run]) -> list[str]:
 
 
 def _steps(tally: Tally) -> int | None:
-    trainings = (each.run.manifest.training.get(each.cell.checkpoint or "") for each in tally.cells)
-    steps = {training.steps if training else None for training in trainings}
+    steps = {each.training.steps if each.training else None for each in tally.cells}
     return steps.pop() if len(steps) == 1 else None
 
 

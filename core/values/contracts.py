@@ -14,6 +14,13 @@ REJECTED_FAILURE: Final = "rejected"
 HEIGHT_DETAIL: Final = "height"
 """The measure in ``Task.describe`` that is compared with a solver's ``trusted_height``."""
 
+CRITERION_DETAIL: Final = "criterion"
+"""The detail that names the rule by which an answer was graded, where a task has several."""
+
+SHORTEST_DETAIL: Final = "shortest"
+"""The detail that says whether an answer is as short as the reference, and the criterion that
+asks for this. Under any other, tables also give the share of such answers."""
+
 STOP_DETAIL: Final = "stop"
 """The detail that says why a reply ended. If it is ``"end"``, regrading reads the reply again."""
 

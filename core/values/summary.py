@@ -2,6 +2,7 @@
 
 import json
 import math
+import random
 from collections import Counter
 from collections.abc import Iterable
 from typing import Any
@@ -11,7 +12,8 @@ from nsr.core.values.labels import LabelTotals
 from nsr.core.values.records import Record
 
 # Rare reference answers are forgotten, so that a summary does not grow with its records.
-_ANSWERS_KEPT = 2000
+_ANSWERS_KEPT = 500
+_HALVINGS = 100
 
 
 class Summary:
@@ -39,7 +41,7 @@ class Summary:
         self.counts: Counter[str] = Counter()
         self.cost = 0.0
         self.labels = LabelTotals()
-        self._expected: Counter[int] = Counter()
+        self._references = References()
         for record in records:
             self.add(record)
 
@@ -51,10 +53,7 @@ class Summary:
         self.labels.add(record)
         if isinstance(cost := record.details.get("cost"), float) and math.isfinite(cost):
             self.cost += cost
-        if record.expected is not None:
-            self._expected[answer_key(record.expected)] += 1
-            if len(self._expected) > 2 * _ANSWERS_KEPT:
-                self._expected = Counter(dict(self._expected.most_common(_ANSWERS_KEPT)))
+        self._references.add(record)
 
     @property
     def total(self) -> int:
@@ -73,8 +72,44 @@ class Summary:
 
     @property
     def best_constant(self) -> float:
-        """The accuracy of always giving the commonest reference answer."""
-        return max(self._expected.values(), default=0) / max(self.total, 1)
+        """The accuracy of always giving the commonest reference answer of other problems."""
+        return best_constant([self._references])
+
+
+class References:
+    """How often each reference answer came up, in how many records."""
+
+    def __init__(self) -> None:
+        self.total = 0
+        self.counts: Counter[int] = Counter()
+
+    def add(self, record: Record) -> None:
+        self.total += 1
+        if record.expected is not None:
+            self.counts[answer_key(record.expected)] += 1
+            if len(self.counts) > 2 * _ANSWERS_KEPT:
+                self.counts = Counter(dict(self.counts.most_common(_ANSWERS_KEPT)))
+
+
+def best_constant(sets: Iterable[References]) -> float:
+    """Halve the problems by coin tosses, and score each half's commonest answer on the other.
+
+    This needs only the counts, so the order of a file plays no part. With more folds than two, a
+    balanced file would score well under its share: what a fold has most of, the rest have least of.
+    """
+    merged, total = Counter[int](), 0
+    for each in sets:
+        merged.update(each.counts)
+        total += each.total
+    counts, rng, right, scored = sorted(merged.values()), random.Random(0), 0, 0
+    for _ in range(_HALVINGS):
+        first = [rng.getrandbits(count).bit_count() for count in counts]
+        second = [count - taken for count, taken in zip(counts, first, strict=True)]
+        for fitted, others in ((first, second), (second, first)):
+            if most := max(fitted, default=0):
+                right += rng.choice([n for m, n in zip(fitted, others, strict=True) if m == most])
+                scored += sum(others)
+    return right * merged.total() / (scored * total) if scored else 0.0
 
 
 def answer_key(answer: Any) -> int:

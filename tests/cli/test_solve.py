@@ -20,7 +20,7 @@ def test_standard_output_is_one_answer_a_line(cli, write):
     result = cli(*MAIN_JOB, "1 | 0", "1 &", "--input", write("more.txt", "# note\n~1\n"))
     assert (result.exit_code, result.stdout) == (1, "true\n(invalid)\nfalse\n")
     assert "problem 2: invalid: line 1, column 4" in result.stderr
-    assert "2 of 3 correct (66.67%; best constant guess 33.33%), 1 invalid" in result.stderr
+    assert "2 of 3 correct (66.67%; best constant guess 0%), 1 invalid" in result.stderr
 
 
 def test_json_records(cli):

@@ -32,13 +32,22 @@ def accuracy_figure(charts: Sequence[Chart]) -> Canvas:
         chart.dress(axes, label if axes is panels[0] else "")
     keys = [
         key
-        for layer in (_measured, _unseen, _unsupported, _guesses, training_range, _published)
+        for layer in (
+            _measured,
+            _seeds,
+            _unseen,
+            _unsupported,
+            _guesses,
+            training_range,
+            _published,
+        )
         for chart, axes in zip(charts, panels, strict=True)
         for key in layer(chart, axes)
     ]
     figure.add_legend(keys + left_out(charts))
     drawn = ("low", "unseen_accuracy", *_GUESSES)
     ys = [row[name] for row in report.rows for name in drawn if row[name] is not None]
+    ys += [y for row in report.rows for y in row["trained_seeds"].values()]
     ys += [y for each in report.published for y in each.accuracy.values()]
     panels[0].set_ylim(min(ys) - 0.04, 1.04)
     panels[0].yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
@@ -56,6 +65,21 @@ def _measured(chart: Chart, axes: Axes) -> Iterator[Key]:
         colour = line.style["color"]
         axes.errorbar(line.xs, ys, spread, fmt="none", ecolor=colour, elinewidth=0.8, alpha=0.6)
         yield axes.plot(line.xs, ys, **line.style)[0], line.label
+
+
+def _seeds(chart: Chart, axes: Axes) -> Iterator[Key]:
+    """A mean would hide a training that failed. They stand side by side, so equal ones show."""
+    style: Any = {"marker": "o", "linestyle": "", "markersize": 4, "mew": 0, "alpha": 0.55}
+    for line in chart.lines:
+        points = [
+            (x + line.room * ((number + 0.5) / len(row["trained_seeds"]) - 0.5), y)
+            for x, row in zip(line.xs, line.rows, strict=True)
+            for number, y in enumerate(row["trained_seeds"].values())
+            if not _is_unsupported(row)
+        ]
+        if points:
+            axes.plot(*zip(*points, strict=True), color=line.style["color"], **style)
+            yield axes.plot([], [], color=GREY, **style)[0], "one trained seed"
 
 
 def _unseen(chart: Chart, axes: Axes) -> Iterator[Key]:

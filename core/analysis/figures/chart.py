@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 
 from nsr.core.analysis.figures.canvas import Key, line_styles, note, tidy
 from nsr.core.analysis.series import is_option
-from nsr.core.analysis.tables import Row
+from nsr.core.analysis.tables import Row, is_lenient
 from nsr.core.analysis.tally import Tally
 from nsr.core.analysis.totals import Totals
 from nsr.core.registry.experiment_file import STEPS
@@ -34,6 +34,8 @@ class Line:
     """One for each point that is drawn."""
     xs: list[float]
     """Each moved a little to one side, because lines that coincide would hide each other."""
+    room: float
+    """How far its points are from those of the next line."""
     style: dict[str, Any]
 
 
@@ -108,6 +110,7 @@ class Chart:
             rows = [{**rows[0], "by": {self.field: value}} for value in self._along]
         marks = sorted({mark for row in rows for mark in row["marks"]} - _DRAWN_MARKS)
         notes = [self.words.own.get(mark, mark.replace("-", " ")) for mark in marks]
+        notes += sorted({f"criterion {row['criterion']}" for row in rows if is_lenient(row)})
         steps = {row["training_steps"] for row in rows}
         is_said = name in self.words.own.values() or self.words.field(STEPS) in name
         if len(steps) == 1 and None not in steps and not is_said:
@@ -115,7 +118,7 @@ class Chart:
         label = shorten(name) + (f" ({', '.join(notes)})" if notes else "")
         step = self.gap * min(0.045 if self.is_curve else 0.15, 0.6 / count)
         xs = [self.x(row) + step * (number - (count - 1) / 2) for row in rows]
-        return Line(name, printable(label), measured, rows, xs, {})
+        return Line(name, printable(label), measured, rows, xs, step, {})
 
 
 def charts_of(report: Totals) -> list[Chart]:
@@ -155,7 +158,6 @@ def _traits(report: Totals, line: Line) -> tuple[Any, Any]:
     """Give a line's solver, with all that sets it apart, and the strategies around it."""
     row = line.measured[0]
     first = tally_of(report, row).cells[0]
-    training = first.run.manifest.training.get(first.cell.checkpoint or "")
     rest = line.name.removeprefix(report.wording.series(row["pipeline"]))
-    solver = (training.name if training else first.cell.solver, rest)
+    solver = (first.training.name if first.training else first.cell.solver, rest)
     return solver, tuple(first.cell.strategies)

@@ -12,7 +12,7 @@ from nsr.core.analysis.intervals import (
     wilson,
 )
 from nsr.core.values.text import percent
-from seed_simulation import CASES, coverage
+from seed_simulation import CASES, Case, coverage
 
 
 @pytest.mark.parametrize(
@@ -62,7 +62,34 @@ def test_seeds_that_agree_keep_the_uncertainty_of_their_problems():
     assert shared[:2] == pytest.approx(paired(9, 2, 50))
 
 
-@pytest.mark.parametrize("case", [case for case in CASES if case.is_bell_shaped], ids=str)
+@pytest.mark.parametrize("scores", [(35, 39), (40, 40), (0, 0), (40, 40, 37)])
+def test_a_fixed_models_seeds_are_pooled_and_trained_ones_are_not(scores):
+    fixed = [Sample(seed, seed, 40, score) for seed, score in enumerate(scores)]
+    theirs = stats.binomtest(sum(scores), 40 * len(scores)).proportion_ci(method="wilson")
+    assert accuracy_interval(fixed)[:2] == pytest.approx(tuple(theirs))
+    trained = [each._replace(training=each.seed) for each in fixed]
+    assert accuracy_interval(trained).method == "Student's t"
+
+
+def test_two_seeds_are_pooled_exactly_when_scipys_test_finds_them_alike():
+    for score in range(1, 40):
+        is_alike = stats.chi2_contingency([[30, 10], [score, 40 - score]]).pvalue >= 0.05
+        found = accuracy_interval([Sample(0, 0, 40, 30), Sample(1, 1, 40, score)])
+        assert (found.method == "Wilson") == is_alike
+
+
+def test_a_difference_of_fixed_models_is_pooled_too():
+    samples = [Sample(0, 0, 40, 12, 2), Sample(1, 1, 40, 8, 3)]
+    assert difference_interval(samples) == (*paired(20, 5, 80), "Agresti-Min")
+
+
+# The manual gives these as the method's limits.
+LIMITS = [case for case in CASES if not case.is_bell_shaped] + [
+    Case(3, 0.1, shares_problems, is_trained=False) for shares_problems in (False, True)
+]
+
+
+@pytest.mark.parametrize("case", [case for case in CASES if case not in LIMITS], ids=str)
 def test_intervals_cover_the_mean_over_seeds_and_problems(case):
     accuracy, difference, _ = coverage(case, trials=500)
     assert min(accuracy, difference) >= 0.925

@@ -1,6 +1,9 @@
 """What a report says of seeds, floors and training, from real runs."""
 
+import csv
 import json
+import random
+import statistics
 
 import pytest
 
@@ -33,6 +36,17 @@ def on_file(folder, seeds, skill=1, **more):
     return folder
 
 
+def bands(axes):
+    extents = (each.get_path().get_extents(each.get_patch_transform()) for each in axes.patches)
+    return [tuple(each.intervalx) for each in extents]
+
+
+def constant_guess(answers):
+    names = {"id": "", "input": "", "task": "", "solver": "", "strategies": ()}
+    records = (nsr.Record(status="wrong", expected=each, **names) for each in answers)
+    return nsr.Summary(records).best_constant
+
+
 @pytest.fixture(scope="module")
 def two_tasks(tmp_path_factory):
     folder = tmp_path_factory.mktemp("two-tasks")
@@ -43,7 +57,7 @@ def two_tasks(tmp_path_factory):
 
 def test_repeating_a_file_under_more_seeds_does_not_narrow_the_interval(tmp_path):
     (one,), (eight,) = (nsr.Report(on_file(tmp_path / str(n), range(n))).rows for n in (1, 8))
-    assert (one["interval"], eight["interval"], eight["n"]) == ("Wilson", "Student's t", 240)
+    assert (one["interval"], eight["interval"], eight["n"]) == ("Wilson", "Wilson", 240)
     assert round(one["low"], 2) == 0.89
     assert (eight["low"], eight["high"]) == pytest.approx((one["low"], 1))
 
@@ -63,7 +77,7 @@ def test_a_baseline_with_one_seed_is_paired_with_every_seed_of_the_other(tmp_pat
     sure = on_file(tmp_path / "sure", [0])
     report = nsr.Report(sure, on_file(tmp_path / "chance", range(3), skill=0.5))
     (paired,) = report.differences
-    assert (paired["n"], paired["seeds"], paired["interval"]) == (90, 3, "Student's t")
+    assert (paired["n"], paired["seeds"], paired["interval"]) == (90, 3, "Agresti-Min")
     assert paired["difference"] == pytest.approx(report.rows[1]["accuracy"] - 1)
 
 
@@ -73,11 +87,108 @@ def test_the_root_operator_is_a_higher_floor_than_a_constant(tmp_path):
     assert row["best_constant"] < 0.56 < 0.67 < row["root_guess"] < 0.78
 
 
-def test_the_root_guess_is_not_scored_on_what_it_was_fitted_on(write, tmp_path):
+def test_no_guess_is_scored_on_what_it_was_fitted_on_under_another_seed(write, tmp_path):
     path = write("in.txt", "".join(f"a{n} & b{n}\n" for n in range(10)))
-    nsr.Experiment.of_pipeline("boolean", inputs=[path]).run(tmp_path / "out")
+    nsr.Experiment.of_pipeline("boolean", inputs=[path], seeds=[0, 1, 2]).run(tmp_path / "out")
     (row,) = nsr.Report(tmp_path / "out").rows
-    assert (row["best_constant"], row["root_guess"]) == (0.1, 0)
+    assert (row["best_constant"], row["root_guess"]) == (0, 0)
+
+
+def test_the_best_constant_of_60_equally_likely_answers_is_one_in_60():
+    rng = random.Random(0)
+    found = [constant_guess(rng.choices(range(60), k=200)) for _ in range(40)]
+    assert statistics.mean(found) == pytest.approx(1 / 60, abs=0.002)
+
+
+def test_the_best_constant_finds_a_common_answer_whatever_the_order():
+    assert constant_guess("aa") == 1
+    assert constant_guess(["a"] * 150 + ["b"] * 30 + [None] * 20) == 0.75
+    assert 0.45 < constant_guess("ab" * 100) == constant_guess(sorted("ab" * 100)) <= 0.5
+    assert constant_guess([*range(3000), *["a"] * 1000]) == pytest.approx(0.25)
+
+
+def test_only_trained_seeds_get_students_t_and_a_point_each(two_tasks, tmp_path):
+    assert {row["interval"] for row in two_tasks.rows} == {"Student's t"}
+    figure = two_tasks.figure()
+    dots = [line for line in figure.axes[0].lines if line.get_alpha() and len(line.get_xdata())]
+    drawn = sorted((round(x), y) for line in dots for x, y in line.get_xydata())
+    clock = [row for row in two_tasks.rows if row["by"]["task"] == "clock"]
+    assert drawn == sorted((r["by"]["clock.depth"], r[n]) for r in clock for n in ("best", "worst"))
+
+    fixed = nsr.Report(on_file(tmp_path / "fixed", range(3), skill=0.8))
+    assert (fixed.rows[0]["trained_seeds"], "pooled" in fixed.to_markdown()) == ({}, True)
+
+
+def test_a_difference_has_students_t_if_either_side_was_trained(write, tmp_path):
+    text = """
+    task: boolean
+    n: 10
+    seeds: [0, 1]
+    training: {table: {solver: memorizer}}
+    pipelines: {a: {solver: exact}, b: {solver: exact}, c: {trained: table}}
+    """
+    nsr.Experiment.load(write("e.yaml", text), registry=LEARNERS).run(tmp_path / "out")
+    found = [each["interval"] for each in nsr.Report(tmp_path / "out").differences]
+    assert found == ["Agresti-Min", "Student's t", "Student's t"]
+
+
+@pytest.mark.parametrize(
+    ("measures", "trained", "band"),
+    [
+        (lambda n, _: {"size": 2 * n}, {"size": (4, 8)}, [(2, 4)]),
+        (lambda n, _: {"tokens": 2 * n}, {"tokens": (0, 7)}, [(1, 3)]),
+        (lambda n, _: {"size": n}, {"size": (0, 5)}, [(0, 5)]),
+        (lambda n, _: {"size": n, "area": n * n}, {"size": (1, 8), "area": (1, 9)}, [(1, 3)]),
+        (lambda n, leaf: {"size": n + leaf}, {"size": (1, 4)}, [(1, 2)]),
+        (lambda n, _: {"size": n + 20}, {"size": (1, 8)}, []),
+    ],
+)
+def test_the_band_follows_the_problems_and_not_an_options_name(tmp_path, measures, trained, band):
+    class Sized(nsr.TreeTask):
+        leaves, operators = range(3), (nsr.Operator("max", max),)
+
+        class Options(nsr.TreeTask.Options):
+            size: int = 1
+
+        def describe(self, problem):
+            return measures(self.options.size, int(problem.tree.labels[0]))
+
+    class Trained(nsr.SimpleSolver):
+        trained_range = trained
+
+        def answer(self, problem, rng):
+            return 0
+
+    sweep = {"Sized.size": [1, 2, 3, 4, 8]}
+    nsr.Experiment.of_pipeline(Sized, solver=Trained, sweep=sweep, n=20).run(tmp_path)
+    assert bands(nsr.Report(tmp_path).figure().axes[0]) == band
+
+
+@pytest.mark.slow
+def test_tables_name_the_criterion_and_give_the_share_of_shortest_answers(cli, write, tmp_path):
+    replies = {"(A & true) | (A & B)": "A | (A & B)", "B & B": "B", "1 & 0": "false", "C | C": None}
+
+    class Lazy(nsr.SimpleSolver):
+        def answer(self, problem, rng):
+            reply = next(r for text, r in replies.items() if self.task.load_answer(text) == problem)
+            return reply and self.task.load_answer(reply)
+
+    path = write("in.txt", "\n".join(replies))
+    for name in ("shorter", "shortest"):
+        given = {"solver": Lazy, "inputs": [path], "options": {"boolean.criterion": name}}
+        nsr.Experiment.of_pipeline("boolean", **given).run(tmp_path / name)
+    shown = cli("report", tmp_path / "shorter").stdout.split()
+    assert {"criterion", "shorter", "shortest", "75%", "50%"} <= set(shown)
+    out = tmp_path / "shorter" / "report"
+    (row,) = csv.DictReader((out / "accuracy.csv").read_text().splitlines())
+    assert (row["criterion"], row["accuracy"], row["shortest"]) == ("shorter", "0.75", "0.5")
+    assert "| Lazy | shorter | 75.0 [" in (out / "summary.md").read_text()
+    assert r"Lazy, shortest answers &  & 50.0 \\" in (out / "summary.tex").read_text()
+    assert ">shorter</td>" in (out / "report.html").read_text(encoding="utf-8")
+    strict = nsr.Report(tmp_path / "shortest")
+    assert strict.to_markdown().splitlines()[2:4] == ["| Lazy | shortest | 50.0 [15.0, 85.0] |", ""]
+    both = nsr.Report(tmp_path / "shorter", tmp_path / "shortest")
+    assert [row["criterion"] for row in both.rows] == ["shorter", "shortest"]
 
 
 def test_accuracy_is_also_given_without_the_problems_seen_in_training(two_tasks):
@@ -94,9 +205,7 @@ def test_each_task_has_a_panel_with_the_range_that_it_was_trained_on(two_tasks):
         ("clock", "Levels"),
         ("boolean", "depth"),
     ]
-    (band,) = boolean.patches
-    edges = band.get_path().get_extents(band.get_patch_transform()).intervalx
-    assert (*edges, len(clock.patches)) == (2, 3, 1)
+    assert (bands(boolean), len(clock.patches)) == ([(2, 3)], 1)
     legend = [text.get_text() for text in figure.legends[0].get_texts()]
     assert legend[:2] == ["By heart, training steps 5", "By heart, training steps 30"]
     assert {"trained on depth 2 to 3 (boolean)", "trained on Levels 1 (clock)"} <= set(legend)

@@ -90,7 +90,9 @@ def test_an_attempt_is_an_answer_or_a_failure():
 
 def test_the_summary_keeps_every_status_in_the_denominator(toys):
     summary = nsr.Summary(adder(toys, refuses="2").solve(["1", "1", "2", "x"]))
-    assert (summary.total, summary.accuracy, summary.best_constant) == (4, 0.5, 0.5)
+    assert (summary.total, summary.accuracy) == (4, 0.5)
+    # Over all the ways to halve 1, 1 and 2, a third of the guesses are right.
+    assert summary.best_constant == pytest.approx(1 / 3 * 3 / 4, abs=0.04)
     assert summary.statuses == {"correct": 2, "unsupported": 1, "invalid": 1}
 
 
