@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 from random import Random
+from typing import Any
 
 from harness import describe_machine
 
@@ -39,12 +40,22 @@ def with_cycles(rng: Random) -> Iterator[Query]:
             yield from (Query(base, each) for each in rng.sample(valid, min(5, len(valid))))
 
 
-def measure(name: str, pipeline: nsr.Pipeline, queries: list[Query]) -> tuple[float, float]:
-    attempts = pipeline.solver.solve([nsr.Request(query) for query in queries])
-    grades = list(map(pipeline.task.grade, queries, (each.answer for each in attempts)))
+def measure(name: str, options: dict[str, Any], queries: list[Query]) -> tuple[float, float]:
+    """Print a row, and give the shares of sufficient and of minimal answers, with pruning."""
+
+    def solve(*, prune: bool) -> tuple[list[nsr.Attempt], list[nsr.Grade]]:
+        pipeline = nsr.compose("syllogism", solver="gnn", options=options | {"gnn.prune": prune})
+        attempts = pipeline.solver.solve([nsr.Request(query) for query in queries])
+        answered = (pair for pair in zip(queries, attempts, strict=True) if not pair[1].failure)
+        return attempts, [pipeline.task.grade(query, each.answer) for query, each in answered]
+
+    attempts, grades = solve(prune=True)
     sufficient, minimal = sum(g.details["nnm"] for g in grades), sum(g.correct for g in grades)
+    unpruned = sum(each.correct for each in solve(prune=False)[1])
+    marked = sum("pruned" in each.marks for each in attempts)
     calls = sum(each.usage.calls for each in attempts) / len(queries)
-    print(f"| {name} | {len(queries):,} | {sufficient:,} | {minimal:,} | {calls:.1f} |", flush=True)
+    counts = " | ".join(f"{n:,}" for n in (len(queries), sufficient, minimal, unpruned, marked))
+    print(f"| {name} | {counts} | {calls:.1f} |", flush=True)
     return sufficient / len(queries), minimal / len(queries)
 
 
@@ -56,19 +67,16 @@ def main() -> int:
     arguments = parser.parse_args()
     logging.disable(logging.WARNING)
     own = {"gnn.checkpoint": arguments.checkpoint} if arguments.checkpoint else {}
-    print(
-        f"{describe_machine()}\n\n| Valid hypotheses | Asked | Sufficient | Minimal | Calls each |"
-    )
-    print("|---|---:|---:|---:|---:|")
+    print(describe_machine(), end="\n\n")
+    print("| Valid hypotheses | Asked | Sufficient | Minimal | Unpruned | Marked | Calls each |")
+    print("|---|---:|---:|---:|---:|---:|---:|")
     met = []
     for form, kind in FORMS.items():
-        options = own | {"syllogism.type": kind}
-        pipeline = nsr.compose("syllogism", solver="gnn", kb=arguments.ontology, options=options)
+        pipeline = nsr.compose("syllogism", kb=arguments.ontology, options={"syllogism.type": kind})
         queries = [item.problem for item in pipeline.generate(arguments.n)]
-        met.append(measure(f"{arguments.ontology.name}, {form}", pipeline, queries)[1] >= 0.99)
+        met.append(measure(f"{arguments.ontology.name}, {form}", own, queries)[1] >= 0.99)
     queries = list(itertools.islice(with_cycles(Random(0)), 5 * arguments.n))
-    pipeline = nsr.compose("syllogism", solver="gnn", options=own)
-    met.append(measure("Random bases with cycles", pipeline, queries)[0] >= 0.999)
+    met.append(measure("Random bases with cycles", own, queries)[0] >= 0.999)
     print(f"\nTargets, 99% minimal and 99.9% sufficient: {'met' if all(met) else 'MISSED'}")
     return int(not all(met))
 

@@ -12,7 +12,6 @@ from random import Random
 from harness import describe_machine
 
 import nsr
-from nsr.plugins.neural.checkpoints import Checkpoint
 from nsr.plugins.syllogism import Query
 from nsr.plugins.syllogism.data.splits import labelled
 from nsr.plugins.syllogism.logic.base import Base
@@ -54,14 +53,6 @@ def accuracy(pipeline: nsr.Pipeline, queries: list[Query]) -> float:
     return statistics.mean(each.correct for each in grades)
 
 
-def unpruned(checkpoint: Path) -> Path:
-    """Write the same weights as a network that answers with its first selection."""
-    content, path = Checkpoint.load(checkpoint), checkpoint.with_suffix(".unpruned")
-    content.header.config["prunes"] = False
-    content.save(path)
-    return path
-
-
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("bases", nargs="+", type=Path)
@@ -83,8 +74,9 @@ def main() -> int:
         options = {**options, "syllogism.split": "stratified"}
         nsr.train("syllogism", "gnn", out, seed=seed, kb=path, options=options)
         others = [test for other, test in given.items() if other != path]
-        for name, file in ((recipe, out), (f"{recipe}, unpruned", unpruned(out))):
-            pipeline = nsr.compose("syllogism", solver="gnn", options={"gnn.checkpoint": file})
+        for name, prune in ((recipe, True), (f"{recipe}, unpruned", False)):
+            own = {"gnn.checkpoint": out, "gnn.prune": prune}
+            pipeline = nsr.compose("syllogism", solver="gnn", options=own)
             for where, tests in (("the other bases", others), ("generated bases", varied)):
                 found = [[accuracy(pipeline, part) for part in test] for test in tests]
                 rows.setdefault((name, where), []).extend(found)

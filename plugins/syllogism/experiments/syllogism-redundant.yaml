@@ -5,4 +5,5 @@ sweep: {syllogism.redundant: [0, 2, 8, 32]}
 n: 2000
 pipelines:
   gnn: {solver: gnn}
+  unpruned: {solver: gnn, options: {gnn.prune: false}}
   hybrid: {pipeline: syllogism-hybrid}

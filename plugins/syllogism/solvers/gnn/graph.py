@@ -42,8 +42,8 @@ class Graph:
         other._connect(self.premises[kept])
         return other
 
-    def side_by_side(self, subsets: Sequence[Tensor], hypotheses: Tensor) -> "Graph":
-        """Give a graph of unconnected parts, each with a subset of premises and a hypothesis."""
+    def side_by_side(self, subsets: Sequence[Tensor], hypotheses: Tensor) -> tuple["Graph", Tensor]:
+        """Give a graph with a part for each subset and its hypothesis, and each term's part."""
         device, other = hypotheses.device, copy.copy(self)
         parts = torch.arange(len(subsets), device=device)
         sizes = torch.tensor(list(map(len, subsets)), device=device)
@@ -55,7 +55,7 @@ class Graph:
         formulas[:, 1:] = numbers
         other.terms, other.hypotheses = len(terms), formulas[: len(subsets)]
         other._connect(formulas[len(subsets) :])
-        return other
+        return other, terms // self.terms
 
     def _connect(self, premises: Tensor) -> None:
         self.premises, torch_device = premises, premises.device

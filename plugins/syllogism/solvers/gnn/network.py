@@ -70,16 +70,18 @@ class Gnn(nn.Module):
         return states
 
     @torch.no_grad()
-    def settle(self, graph: Graph, marked: Tensor) -> Tensor:
+    def settle(self, graph: Graph, marked: Tensor, most: int) -> tuple[Tensor, Tensor]:
         """Reach the fixed point of ``spread``, sending only from states that have just grown.
 
-        ``marked`` may have a row for each unconnected part of the graph.
+        ``marked`` may have a row for each unconnected part of the graph. With the states comes the
+        round in which each last grew. If that is past ``most``, the spreading was given up.
         """
         states, columns = self._start(graph, marked), marked.shape[-1]
         flat, steps = states.view(-1, self.width), self.steps.transpose(0, 1).flatten(1)
         grown = (marked * columns + torch.arange(columns, device=marked.device)).flatten()
+        last_grown, rounds = grown.new_zeros(len(flat)), 0
         with _full_precision(states):
-            while len(grown):
+            while len(grown) and (rounds := rounds + 1) <= most + 1:
                 # All send the states that they had when the round began, however it is divided.
                 sizes = graph.parts(grown // columns, _MESSAGES)
                 # One mask for many parts, since a small tensor kept from each would pin the heap.
@@ -94,7 +96,8 @@ class Gnn(nn.Module):
                         has_grown[raised] = True
                     flat.scatter_reduce_(0, targets[:, None].expand_as(sent), sent, "amax")
                 grown = raised.unique() if has_grown is None else has_grown.nonzero()[:, 0]
-        return states
+                last_grown.index_fill_(0, grown, rounds)
+        return states, last_grown.view(-1, columns)
 
     def follows(self, states: Tensor, hypotheses: Tensor, columns: Tensor) -> Tensor:
         """Give a logit for each hypothesis. ``columns`` says in which its two terms are marked."""

@@ -4,13 +4,17 @@ Nothing here knows what a premise means. It sees positions, and the network's ye
 """
 
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import NamedTuple, cast
 
 import torch
 from torch import Tensor
 
 # So many premises are tried at once, and four times as many while all of them are needed.
 _FIRST_STRIDE, _GROWTH = 16, 4
+
+# The limits for one hypothesis. A round takes a mark one premise further.
+MOST_ROUNDS, MOST_PREMISES, LONGEST_PROOF = 20_000, 3_000_000, 1200
 
 
 class Subset(NamedTuple):
@@ -25,6 +29,45 @@ class Subset(NamedTuple):
 
 Questions = Generator[list[Subset], list[bool], Tensor]
 """Asks of some subsets whether they suffice, again and again, and returns the rows to keep."""
+
+
+@dataclass
+class Work:
+    """What one hypothesis has cost. It is counted, not timed, so a refusal is the same anywhere."""
+
+    rounds: int
+    """Questions that are asked together count as their deepest."""
+    margin: float
+    calls: int = 1
+    premises: int = 0
+    depth: int = 0
+    """The rounds of the deepest of its latest questions."""
+
+    @property
+    def excess(self) -> str | None:
+        if self.depth > LONGEST_PROOF:
+            return f"pruning would follow a chain of more than {LONGEST_PROOF:,} premises"
+        if self.rounds > MOST_ROUNDS:
+            return f"its marks would spread for more than {MOST_ROUNDS:,} rounds"
+        if self.premises > MOST_PREMISES:
+            return f"pruning would ask about more than {MOST_PREMISES:,} premises in all"
+        return None
+
+    def limiting(self, questions: Questions) -> Questions:
+        """Pass the questions on until there is an ``excess``, and then keep nothing."""
+        asked = next(questions)
+        while True:
+            self.premises += sum(len(each.rows) for each in asked)
+            if not self.excess:
+                self.calls, self.depth = self.calls + len(asked), 0
+                verdicts = yield asked
+                self.rounds += self.depth
+            if self.excess:
+                return asked[0].rows[:0]
+            try:
+                asked = questions.send(verdicts)
+            except StopIteration as finished:
+                return cast(Tensor, finished.value)
 
 
 def one_proof(is_selected: Tensor) -> Questions:
@@ -71,7 +114,7 @@ def answer_together(
     ``suffice`` gets pairs of an index into ``everyone`` and rows, and gives a verdict for each.
     """
     kept: dict[int, Tensor] = {}
-    asked = dict(enumerate(map(next, everyone)))
+    asked: dict[int, list[Subset]] = {index: [] for index in range(len(everyone))}
     while asked:
         this_round, asked = asked, {}
         verdicts = suffice(
@@ -79,7 +122,8 @@ def answer_together(
         )
         for index, own in this_round.items():
             try:
-                asked[index] = everyone[index].send([next(verdicts) for _ in own])
+                mine, replies = everyone[index], [next(verdicts) for _ in own]
+                asked[index] = mine.send(replies) if own else next(mine)
             except StopIteration as finished:
                 kept[index] = finished.value
     return [kept[index] for index in range(len(everyone))]

@@ -1,19 +1,28 @@
 """The ``gnn`` solver."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import torch
+from pydantic import Field
 from torch import Tensor
 
 import nsr
 from nsr.plugins.neural.checkpoints import load_network
+from nsr.plugins.neural.solver import NetworkOptions
 from nsr.plugins.syllogism.logic.propositions import Proposition
 from nsr.plugins.syllogism.logic.query import Selection
 from nsr.plugins.syllogism.solvers.gnn.graph import Graph
 from nsr.plugins.syllogism.solvers.gnn.network import ARCHITECTURE, Config, Gnn
-from nsr.plugins.syllogism.solvers.gnn.pruning import answer_together, one_proof
+from nsr.plugins.syllogism.solvers.gnn.pruning import (
+    LONGEST_PROOF,
+    MOST_ROUNDS,
+    Work,
+    answer_together,
+    one_proof,
+)
 from nsr.plugins.syllogism.solvers.gnn.training import GnnTrainingOptions, train_gnn
 from nsr.plugins.syllogism.solvers.selector import Choice, Selector, positions
 
@@ -23,20 +32,41 @@ _STATES, _JUDGED, _ASKED_AGAIN = 2**19, 2**14, 2**15
 _PRUNED = 2**22
 
 
+class GnnOptions(NetworkOptions):
+    added_later = frozenset({"prune"})
+    prune: bool = Field(
+        default=True,
+        description="Drop premises and ask the network again, until one proof is left. "
+        "With false, the answer is the network's first selection",
+    )
+
+
+@dataclass(frozen=True)
+class _Outcome(Selection):
+    """A selection, with what its attempt must say of it."""
+
+    is_pruned: bool = False
+    excess: str | None = None
+
+
 class GnnSolver(Selector):
     """Knows no term by name and has no fixed size, so it takes any base."""
 
     command_name = "gnn"
+    Options = GnnOptions
     TrainingOptions = GnnTrainingOptions
 
     def load(self, checkpoint: Path) -> None:
         self.model, config = load_network(checkpoint, ARCHITECTURE, self.task.name, Config, Gnn)
         self.model.to(self.hardware.torch_device)
-        self.seen, self._prunes = config.seen, config.prunes
+        self.seen, self._prunes = config.seen, config.prunes and self.options.prune
 
     @classmethod
     def train(cls, task: Any, options: GnnTrainingOptions, job: nsr.TrainingJob) -> dict[str, Any]:
         return train_gnn(task, options, job)
+
+    def solve(self, requests: Sequence[nsr.Request]) -> list[nsr.Attempt]:
+        return list(map(_concluded, super().solve(requests)))
 
     def choose(
         self, premises: Sequence[Proposition], hypotheses: Sequence[Proposition]
@@ -46,52 +76,75 @@ class GnnSolver(Selector):
         size = len(hypotheses) if fits_whole else _STATES // (2 * graph.terms)
         size = max(1, min(size, _PRUNED // (len(premises) + 1)))
         for part in torch.split(graph.hypotheses, size):
-            choices = self._select(graph, part)
-            yield from self._pruned(graph, part, choices) if self._prunes else choices
+            selections, works = self._select(graph, part)
+            proofs = self._prune(graph, part, selections, works) if self._prunes else {}
+            for row, (first, work) in enumerate(zip(selections, works, strict=True)):
+                kept = proofs.get(row, first.premises)
+                outcome = _Outcome(first.follows, kept, None, kept != first.premises, work.excess)
+                yield Choice(outcome, work.margin, work.calls)
 
-    def _select(self, graph: Graph, hypotheses: Tensor) -> list[Choice]:
+    def _select(self, graph: Graph, hypotheses: Tensor) -> tuple[list[Selection], list[Work]]:
         marked, columns = hypotheses[:, 1:].unique(return_inverse=True)
-        states = self.model.settle(graph, marked)
+        states, last_grown = self.model.settle(graph, marked, MOST_ROUNDS)
+        rounds = last_grown.amax(0)[columns].amax(1)
         verdicts = self.model.follows(states, hypotheses, columns).float()
-        choices = [Choice(Selection(logit > 0), abs(logit)) for logit in verdicts.tolist()]
-        valid = (verdicts > 0).nonzero()[:, 0]
+        follows = (verdicts > 0) & (rounds <= MOST_ROUNDS)
+        selections = list(map(Selection, follows.tolist()))
+        works = list(map(Work, rounds.tolist(), verdicts.abs().tolist()))
+        valid = follows.nonzero()[:, 0]
         if not (len(valid) and len(graph.premises)):
-            return choices
+            return selections, works
         for rows in torch.split(valid, max(1, _JUDGED // max(graph.terms, len(graph.premises)))):
             logits = self.model.needs(states, graph, hypotheses[rows], columns[rows]).float()
             margins = logits.abs().amin(1).minimum(verdicts[rows]).tolist()
             for row, chosen, margin in zip(rows.tolist(), positions(logits), margins, strict=True):
-                choices[row] = Choice(Selection(True, chosen), margin)
-        return choices
+                selections[row], works[row].margin = Selection(True, chosen), margin
+        return selections, works
 
-    def _pruned(self, graph: Graph, hypotheses: Tensor, choices: list[Choice]) -> list[Choice]:
-        valid = [row for row, each in enumerate(choices) if each.answer.follows]
+    def _prune(
+        self, graph: Graph, hypotheses: Tensor, selections: list[Selection], works: list[Work]
+    ) -> dict[int, tuple[int, ...]]:
+        """Give the premises to keep, for each hypothesis that is said to follow."""
+        valid = [row for row, each in enumerate(selections) if each.follows]
         is_selected = torch.zeros(len(valid), len(graph.premises), dtype=torch.bool)
         for index, row in enumerate(valid):
-            is_selected[index, [n - 1 for n in choices[row].answer.premises]] = True
+            is_selected[index, [n - 1 for n in selections[row].premises]] = True
 
         def suffice(questions: Iterable[tuple[int, Tensor]]) -> Iterator[bool]:
             for indices, subsets in _batches(questions):
                 rows = [valid[index] for index in indices]
-                for row, logit in zip(
-                    rows, self._ask(graph, subsets, hypotheses[rows]), strict=True
-                ):
-                    answer, margin, calls = choices[row]
-                    choices[row] = Choice(answer, min(margin, abs(logit)), calls + 1)
+                logits, depths = self._ask(graph, subsets, hypotheses[rows])
+                for row, logit, depth in zip(rows, logits, depths, strict=True):
+                    work = works[row]
+                    work.margin, work.depth = min(work.margin, abs(logit)), max(work.depth, depth)
                     yield logit > 0
 
-        proofs = answer_together(list(map(one_proof, is_selected)), suffice)
-        for row, kept in zip(valid, proofs, strict=True):
-            choices[row] = choices[row]._replace(answer=Selection(True, tuple((kept + 1).tolist())))
-        return choices
+        everyone = [works[row].limiting(one_proof(is_selected[n])) for n, row in enumerate(valid)]
+        proofs = answer_together(everyone, suffice)
+        return {row: tuple((kept + 1).tolist()) for row, kept in zip(valid, proofs, strict=True)}
 
-    def _ask(self, graph: Graph, subsets: list[Tensor], hypotheses: Tensor) -> list[float]:
-        """Give the verdict on each hypothesis from its own subset of the premises."""
-        parts = graph.side_by_side(subsets, hypotheses)
-        states = self.model.settle(parts, parts.hypotheses[:, 1 : 1 + self.model.passes])
+    def _ask(
+        self, graph: Graph, subsets: list[Tensor], hypotheses: Tensor
+    ) -> tuple[list[float], list[int]]:
+        """Give the verdict on each hypothesis from its own subset, and the rounds that it took."""
+        parts, owners = graph.side_by_side(subsets, hypotheses)
+        marked = parts.hypotheses[:, 1 : 1 + self.model.passes]
+        states, last_grown = self.model.settle(parts, marked, LONGEST_PROOF)
+        depths = owners.new_zeros(len(subsets)).scatter_reduce(
+            0, owners, last_grown.amax(1), "amax"
+        )
         columns = torch.arange(2, device=hypotheses.device).expand(len(hypotheses), 2)
-        logits: list[float] = self.model.follows(states, parts.hypotheses, columns).tolist()
-        return logits
+        return self.model.follows(states, parts.hypotheses, columns).tolist(), depths.tolist()
+
+
+def _concluded(attempt: nsr.Attempt) -> nsr.Attempt:
+    outcome = cast(_Outcome, attempt.answer)
+    if outcome.excess:
+        message = f"this is past a limit of gnn: {outcome.excess}; --solver prover takes it"
+        failure = nsr.Failure("unsupported", "too-large", message)
+        return nsr.Attempt(failure=failure, usage=attempt.usage)
+    marks = attempt.marks | {"pruned"} if outcome.is_pruned else attempt.marks
+    return replace(attempt, answer=Selection(outcome.follows, outcome.premises), marks=marks)
 
 
 def _batches(questions: Iterable[tuple[int, Tensor]]) -> Iterator[tuple[list[int], list[Tensor]]]:

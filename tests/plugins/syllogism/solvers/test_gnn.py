@@ -101,7 +101,7 @@ def test_settling_reaches_the_fixed_point_of_training(seed):
     model, example = Gnn(Config(width=8, levels=4)), draw_example(Random(seed))
     graph = Graph(example.premises, list(example.labels), torch.device("cpu"))
     marked = graph.hypotheses[:, 1].unique()
-    settled = model.settle(graph, marked)
+    settled, _ = model.settle(graph, marked, 9999)
     assert settled.equal(model.spread(graph, marked, rounds=9999))
     assert not settled.equal(model.spread(graph, marked, rounds=1))
 

@@ -6,6 +6,7 @@ import torch
 
 import nsr
 from nsr.plugins.neural.checkpoints import Checkpoint
+from nsr.plugins.syllogism.solvers.gnn import pruning, solver
 from nsr.plugins.syllogism.solvers.gnn.pruning import answer_together, one_proof
 from support import FIXTURES, ROOT, outcomes, shared
 
@@ -53,6 +54,53 @@ def test_it_keeps_the_earlier_of_two_proofs_and_counts_every_question():
     assert (valid.answer["premises"], invalid.calls) == ([1, 2], 1)
     assert valid.calls >= 4
     assert pipeline.calls == valid.calls + 1
+
+
+def test_the_mark_says_where_pruning_changed_the_selection():
+    texts = [TWO_PROOFS, "Aab, Abd, Aac |- Aad", "Aab |- Aba"]
+    pruned, plain = gnn().solve(texts), gnn(gnn__prune=False).solve(texts)
+    assert [each.marks for each in pruned] == [("pruned",), (), ()]
+    assert [each.answer["premises"] for each in plain] == [[1, 2, 3, 4], [1, 2], []]
+    assert {(each.marks, each.calls) for each in plain} == {((), 1)}
+    assert [each.status for each in plain] == ["wrong", "correct", "correct"]
+
+
+def chain(length):
+    return ", ".join(f"Ax{n}x{n + 1}" for n in range(length))
+
+
+@pytest.mark.parametrize(
+    ("limit", "value", "words"),
+    [
+        ("LONGEST_PROOF", 10, "a chain of more than 10 premises"),
+        ("MOST_ROUNDS", 70, "more than 70 rounds"),
+        ("MOST_PREMISES", 200, "more than 200 premises in all"),
+    ],
+)
+def test_a_limit_costs_only_the_hypothesis_that_is_past_it(monkeypatch, limit, value, words):
+    for module in (pruning, solver):
+        monkeypatch.setattr(module, limit, value, raising=False)
+    texts = [f"{chain(30)} |- {each}" for each in ("Ax0x30", "Ax0x3", "Ax30x0")]
+    far, *others = together = gnn().solve(texts)
+    assert (far.status, far.code, words in far.reason) == ("unsupported", "too-large", True)
+    assert [each.status for each in others] == ["correct", "correct"]
+    alone = [gnn().solve(text)[0] for text in texts]
+    assert [(r.status, r.calls) for r in alone] == [(r.status, r.calls) for r in together]
+
+
+def test_marks_that_have_not_settled_give_no_verdict(monkeypatch):
+    for module in (pruning, solver):
+        monkeypatch.setattr(module, "MOST_ROUNDS", 10)
+    (record,) = gnn(gnn__prune=False).solve(f"{chain(30)} |- Ax0x30")
+    assert record.status == "unsupported"
+
+
+@pytest.mark.slow
+def test_a_very_long_proof_is_refused_at_the_first_question():
+    text = f"{chain(3000)} |- Ax0x3000"
+    (record,) = gnn().solve(text)
+    assert (record.status, record.calls) == ("unsupported", 2)
+    assert gnn(gnn__prune=False).solve(text)[0].status == "correct"
 
 
 def test_a_cycle_does_not_make_it_select_too_little():
