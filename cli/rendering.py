@@ -16,7 +16,8 @@ def answer_text(record: nsr.Record) -> str:
 
 def fault_text(record: nsr.Record) -> str:
     """Say where and why a record is not correct."""
-    cause = record.reason or f"answered {answer_text(record)}, not {value_text(record.expected)}"
+    right = "" if record.expected is None else f", not {value_text(record.expected)}"
+    cause = record.reason or f"answered {answer_text(record)}{right}"
     return f"{record.source or f'problem {record.id}'}: {record.status}: {cause}"
 
 

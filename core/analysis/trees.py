@@ -1,16 +1,20 @@
-"""Reading the trees of a run's problems back from their text."""
+"""What only a run's task can tell: its problems' trees, and its answers in words."""
 
 import logging
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
 from nsr.core.analysis.outcomes import Outcomes
 from nsr.core.experiments.hashes import fingerprint
+from nsr.core.experiments.manifest import CellEntry
 from nsr.core.experiments.restoring import Restorer
 from nsr.core.registry.registry import Registry
 from nsr.core.specs.abilities import Decomposable
 from nsr.core.specs.task import Parser
+from nsr.core.values.attempts import Step
 from nsr.core.values.errors import LimitError, NsrError
+from nsr.core.values.records import Record
 from nsr.core.values.trees import Tree
 
 log = logging.getLogger(__name__)
@@ -27,9 +31,9 @@ class TreeReader:
         self._roots: dict[tuple[str, str], dict[int, str | None]] = {}
 
     def tree(self, cell: Outcomes, text: str) -> Tree | None:
-        if (parser := self._parser_of(cell)) is None:
+        parser = self._parser_of(cell, with_files=True)
+        if not (parser and isinstance(parser.task, Decomposable)):
             return None
-        assert isinstance(parser.task, Decomposable)
         try:
             return parser.task.to_tree(parser.parse(text))
         except (NsrError, LimitError):
@@ -43,13 +47,31 @@ class TreeReader:
             known[number] = tree.labels[-1] if tree else None
         return known[number]
 
-    def _find_parser(self, cell: Outcomes) -> Parser[Any] | None:
-        entry = cell.cell
-        key = fingerprint([(name, entry.options.get(name)) for name in (entry.task, entry.parser)])
+    def worded(self, cell: Outcomes, record: Mapping[str, Any]) -> dict[str, str]:
+        """Give ``answer`` as ``nsr solve`` words it and, if the record allows, ``expected`` too."""
+        if record.get("answer") is None or not (parser := self._parser_of(cell, with_files=False)):
+            return {}
+        versions = {"answer": {**record, "trace": ()}}
+        if record.get("expected") is not None and "expected_details" in record:
+            versions["expected"] = {**versions["answer"], "answer": record["expected"]}
+        try:
+            versions.get("expected", {}).update(record.get("expected_details", {}))
+            steps = {n: parser.task.present(Record.from_dict(v)) for n, v in versions.items()}
+            words = {name: _lines(step) for name, step in steps.items() if step}
+        except Exception as error:  # A plugin's fault must not lose the report.
+            log.debug("record %s cannot be worded", record["id"], exc_info=error)
+            return {}
+        if words and record["answer"] == record.get("expected"):
+            words["expected"] = "the same"
+        return words
+
+    def _find_parser(self, cell: Outcomes, *, with_files: bool) -> Parser[Any] | None:
+        entry = cell.cell if with_files else _without_files(cell.cell)
+        names = (entry.task, entry.parser, "kb")
+        key = fingerprint([(name, entry.options.get(name)) for name in names])
         if key not in self._parsers:
             try:
-                parser = Restorer(cell.run.folder, self._registry).parser(entry)
-                self._parsers[key] = parser if isinstance(parser.task, Decomposable) else None
+                self._parsers[key] = Restorer(cell.run.folder, self._registry).parser(entry)
             except NsrError as error:
                 self._parsers[key] = None
                 is_known = any(each.is_named(entry.task) for each in self._registry.components)
@@ -57,3 +79,22 @@ class TreeReader:
                     self._missing.add(entry.task)
                     log.warning("without its task, a report has no root guess: %s", error)
         return self._parsers[key]
+
+
+def _without_files(entry: CellEntry) -> CellEntry:
+    """A manifest has only their hashes, and wording a record needs none of them."""
+    options = {
+        name: {key: value for key, value in table.items() if not str(value).startswith("sha256:")}
+        for name, table in entry.options.items()
+        if name != "kb"
+    }
+    return entry.model_copy(update={"options": options})
+
+
+def _lines(step: Step) -> str:
+    lines, pending = [], [("", step)]
+    while pending:
+        indent, each = pending.pop()
+        lines.append(indent + each.text)
+        pending += ((indent + "  ", child) for child in reversed(each.steps))
+    return "\n".join(lines)

@@ -8,12 +8,14 @@ from typing import Any
 
 from nsr.core.pipeline.blame import Blame, blame
 from nsr.core.pipeline.problems import reference_value
+from nsr.core.pipeline.step_tree import StepTree
 from nsr.core.specs.abilities import Decomposable
 from nsr.core.values.attempts import AskedStep
 from nsr.core.values.contracts import REJECTED_FAILURE
 from nsr.core.values.errors import LimitError
 from nsr.core.values.records import Record
 from nsr.core.values.step_rows import RIGHT, STEPS_FIELD, UNCHECKED, WRONG, StepRow, stored_steps
+from nsr.core.values.text import shorten
 
 log = logging.getLogger(__name__)
 
@@ -51,19 +53,43 @@ class StepGrader:
             fields["step_cases"] = len(cases)
         if wrong and not correct:
             first, fields["forgiven_steps"] = self._blame(steps, [step for step, _ in wrong])
-            row = next((row for step, row in wrong if step is first), None)
-            if first and row:
-                is_in_input = first.whole is not None and first.whole.problem is problem
-                fields["first_wrong_step"] = {
-                    "step": str(first.problem),
-                    "answer": row.answer,
-                    "expected": row.expected,
-                    "verdict": row.verdict,
-                    "wave": first.wave,
-                    "node": first.node if is_in_input else None,
-                    "case": first.case,
-                }
+            # A split or a vote has several reductions, of which the blamed one tells the story.
+            related = [each for each in wrong if not first or each[0].whole is first.whole]
+            for step, row in related:
+                if step is first:
+                    fields["first_wrong_step"] = self._described(problem, steps, step, row)
+                elif step is related[0][0]:
+                    fields["earliest_wrong_step"] = self._described(problem, steps, step, row)
         return {**fields, STEPS_FIELD: stored_steps(_merged(steps, rows))}
+
+    def _described(
+        self, problem: Any, steps: Sequence[AskedStep], step: AskedStep, row: StepRow
+    ) -> dict[str, Any]:
+        is_in_input = step.whole is not None and step.whole.problem is problem
+        given = self._given(steps, step)
+        return {
+            "step": str(step.problem),
+            "answer": row.answer,
+            "expected": row.expected,
+            "verdict": row.verdict,
+            "wave": step.wave,
+            "node": step.node if is_in_input else None,
+            "case": step.case,
+            **({"given": given} if given else {}),
+        }
+
+    def _given(self, steps: Sequence[AskedStep], step: AskedStep) -> list[list[Any]]:
+        """List the parts of a step's subtree that earlier answers replaced, with those answers."""
+        if step.whole is None or step.node is None:
+            return []
+        own = (each for each in steps if each.whole is step.whole and not each.attempt.failure)
+        answers = {each.node: each.attempt.answer for each in own if each.node is not None}
+        task = self._task
+        shape = StepTree(task.to_tree(step.whole.problem), {*answers, step.node})
+        return [
+            [shorten(str(task.from_tree(shape.subtree(node)))), task.dump_answer(answers[node])]
+            for node in shape.inputs[step.node]
+        ]
 
     def _blame(self, steps: Sequence[AskedStep], wrong: Sequence[AskedStep]) -> Blame:
         by_tree, nodes = defaultdict(list), defaultdict(set)

@@ -21,6 +21,11 @@ class StepTree:
             own.reverse()
             waiting.append(node)
 
+    def subtree(self, node: int) -> Tree:
+        """Give a step's subtree as the problem has it."""
+        own = slice(self._starts[node], node + 1)
+        return Tree(self._tree.labels[own], self._tree.arities[own])
+
     def question(self, node: int, answers: Mapping[int, Tree]) -> Tree:
         """Give a step's subtree with these answers in place of its inputs."""
         tree, position = self._tree, self._starts[node]

@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,6 +10,7 @@ import nsr
 from nsr.plugins.syllogism.language.datasets import Verdict
 from nsr.plugins.syllogism.language.doubts import DOUBTFUL_MERGE, doubts
 from nsr.plugins.syllogism.language.shapes import key_of
+from nsr.plugins.syllogism.language.words import is_notation
 from nsr.plugins.syllogism.language.writing import sentences_of
 from nsr.plugins.syllogism.logic.citations import cited
 from nsr.plugins.syllogism.logic.query import Query, Selection, decide
@@ -41,17 +42,18 @@ def grade(query: Query, answer: Selection) -> nsr.Grade:
 def _judge(query: Query, answer: Selection) -> nsr.Grade:
     base = query.base
     known = [n for n in answer.premises if 1 <= n <= len(base)]
-    citations = zip(known, map(base.citation, known), strict=True)
+    written = query.citation.text if query.citation else None
     details: dict[str, Any] = {
-        "cited": [{"position": n, "text": c.text, "source": c.source} for n, c in citations],
-        "merged": _merges(query, known),
+        "question": written if written and not is_notation(written) else query.hypothesis.english,
+        **_in_words(query, known),
     }
     if base.clash:
         return nsr.Grade(
             False, details, f"these premises cannot all be true: {base.clash_text}", ill_posed=True
         )
 
-    valid = base.walks.prove(query.hypothesis) is not None
+    proof = base.walks.prove(query.hypothesis)
+    valid = proof is not None
     selection, reason, extra = "none", None, None
     if not answer.follows:
         reason = "the hypothesis does follow" if valid else None
@@ -65,13 +67,24 @@ def _judge(query: Query, answer: Selection) -> nsr.Grade:
         reason = f"the cited premises suffice, but so would {extra:,} fewer"
     else:
         selection = "minimal"
+    if reason:
+        details["expected_details"] = _in_words(query, proof.premises if proof else ())
     nnm = selection in ("minimal", "not-minimal") if valid else None
     return nsr.Grade(
         reason is None, details | {"selection": selection, "nnm": nnm, "hamming": extra}, reason
     )
 
 
-def _merges(query: Query, positions: list[int]) -> list[list[str]]:
+def _in_words(query: Query, positions: Sequence[int]) -> dict[str, Any]:
+    """Give what ``present`` needs to word these premises, since a record has no knowledge base."""
+    citations = zip(positions, map(query.base.citation, positions), strict=True)
+    return {
+        "cited": [{"position": n, "text": c.text, "source": c.source} for n, c in citations],
+        "merged": _merges(query, positions),
+    }
+
+
+def _merges(query: Query, positions: Sequence[int]) -> list[list[str]]:
     """List the spellings that these premises and the hypothesis take as one term."""
     spellings: dict[str, dict[str, str]] = defaultdict(dict)
     for claim, citation in sentences_of(query, positions) if positions and query.citation else ():

@@ -19,14 +19,16 @@ _WIDTHS = {
     "id": 80,
     "source": 300,
     "input": 2000,
+    "question": 2000,
     "answer": 2000,
     "expected": 2000,
     "reason": 2000,
     "reply": 20_000,
 }
 _MOST_PROMPTS, _PROMPT_WIDTH = 3, 6000
-# Of whole inputs, from which trees are drawn.
-_MOST_PARSED = 20_000_000
+# Of the long texts that are also kept whole, to search them and to draw their trees.
+MOST_WHOLE = 20_000_000
+_MOST_GIVEN = 16
 
 Problem = tuple[str, int]
 """The fingerprint of a cell's problems, and the number of one."""
@@ -38,24 +40,31 @@ class Chosen(NamedTuple):
     cell: Outcomes
     number: int
     fields: dict[str, Any]
-    whole_input: str | None
+    whole: dict[str, str | None]
+    """The texts that were cut, each with None if there was no room for it."""
 
 
 def choose_records(report: Totals) -> list[Chosen]:
     """Take whole problems, so that pipelines can be compared, for as long as there is room."""
     ranks, room, too_late = _ranks(report.cells), MOST_CHARACTERS, MOST_RECORDS
-    inputs: dict[Problem, str] = {}
-    parsed = 0
+    wholes: dict[str, str] = {}
+    room_for_whole = MOST_WHOLE
     kept: list[tuple[int, int, int, Chosen]] = []
     for order, (cell, record) in enumerate(_records(report)):
-        problem = (cell.cell.problems, record["number"])
-        if (rank := ranks.get(problem, too_late)) >= too_late:
+        if (rank := ranks.get((cell.cell.problems, record["number"]), too_late)) >= too_late:
             continue
-        if problem not in inputs and parsed + len(record["input"]) <= _MOST_PARSED:
-            inputs[problem], parsed = record["input"], parsed + len(record["input"])
-        fields = _shown(record)
-        size = len(str(fields))
-        chosen = Chosen(rank, cell, record["number"], fields, inputs.get(problem))
+        texts = {name: value_text(record[name]) for name in _WIDTHS if record.get(name) is not None}
+        texts |= report.trees.worded(cell, record)
+        cut = {name: text for name, text in texts.items() if len(text) > _WIDTHS[name]}
+        for text in cut.values():
+            if text not in wholes and len(text) <= room_for_whole:
+                wholes[text], room_for_whole = text, room_for_whole - len(text)
+        fields: dict[str, Any] = {
+            name: shorten(text, _WIDTHS[name]) for name, text in texts.items()
+        }
+        fields |= _others(record)
+        size, whole = len(str(fields)), {name: wholes.get(text) for name, text in cut.items()}
+        chosen = Chosen(rank, cell, record["number"], fields, whole)
         heapq.heappush(kept, (-rank, order, size, chosen))
         room -= size
         while room < 0 and kept[0][0]:  # The first problem stays, however large.
@@ -101,22 +110,41 @@ def _ranks(cells: list[Outcomes]) -> dict[Problem, int]:
     return ranks
 
 
-def _shown(record: dict[str, Any]) -> dict[str, Any]:
-    fields: dict[str, Any] = {
-        name: shorten(value_text(record[name]), width)
-        for name, width in _WIDTHS.items()
-        if record.get(name) is not None
-    }
-    fields |= {name: record[name] for name in ("seed", "calls", "marks") if name in record}
-    if isinstance(step := record.get("first_wrong_step"), dict):
-        texts = (
-            shorten(value_text(step.get(name)), 500) for name in ("step", "answer", "expected")
-        )
-        fields["step"], fields["node"] = list(texts), step.get("node")
+def _others(record: dict[str, Any]) -> dict[str, Any]:
+    fields = {name: record[name] for name in ("seed", "calls", "marks") if name in record}
+    earliest, blamed = map(record.get, ("earliest_wrong_step", "first_wrong_step"))
+    if isinstance(earliest, dict):
+        fields["steps"] = [_step("first wrong step", earliest)]
+    if isinstance(blamed, dict):
+        title = "step to blame" if earliest or record.get("forgiven_steps") else "wrong step"
+        fields.setdefault("steps", []).append(_step(title, blamed))
     if isinstance(prompts := record.get("prompts"), list):
         fields["prompts"] = [_prompt(each) for each in prompts[:_MOST_PROMPTS]]
         fields["more_prompts"] = len(prompts[_MOST_PROMPTS:])
     return fields
+
+
+def _step(title: str, step: dict[str, Any]) -> dict[str, Any]:
+    """Say what a step was asked and what it gave, and why that is not what the tree shows."""
+    asked, answer, expected = (
+        shorten(value_text(step.get(name)), 500) for name in ("step", "answer", "expected")
+    )
+    is_known = step.get("expected") is not None
+    if step.get("answer") is not None:
+        outcome = f"gave {answer}" + f", not {expected}" * is_known
+    else:
+        outcome = f"gave no answer ({step.get('verdict')})"
+        outcome += f"; the right one is {expected}" * is_known
+    lines = [asked, outcome]
+    if case := step.get("case"):
+        lines.append(f"This is in the case {shorten(str(case), 500)}.")
+    if given := step.get("given"):
+        lines.append("Earlier answers were put in for parts of the problem:")
+        lines += [f"  {shorten(value_text(a))} for {part}" for part, a in given[:_MOST_GIVEN]]
+        lines += [f"  and {len(given) - _MOST_GIVEN:,} more"] * (len(given) > _MOST_GIVEN)
+    elif step.get("wave", 1) > 1:
+        lines.append("Any earlier answers were put in for the parts that they answer.")
+    return {"title": title, "text": "\n".join(lines), "node": step.get("node")}
 
 
 def _prompt(messages: Any) -> str:

@@ -21,7 +21,7 @@ _MOST_EXAMPLES = 500
 
 def page(report: Totals, images: Mapping[str, bytes]) -> str:
     script, data = (_FOLDER / "browser.js").read_text(encoding="utf-8"), browser_data(report)
-    failures, is_cut = _failures(report)
+    failures, is_cut = _failures(report, data)
     return _render(
         "page.html.jinja",
         report,
@@ -57,12 +57,18 @@ def _render(template: str, report: Totals, images: Mapping[str, bytes], **values
     )
 
 
-def _failures(report: Totals) -> tuple[list[dict[str, Any]], bool]:
+def _failures(report: Totals, data: dict[str, Any]) -> tuple[list[dict[str, Any]], bool]:
     """Give the examples for a reader without scripts, and whether some groups have none."""
-    failures, room, words = [], _MOST_EXAMPLES, report.wording
-    for row, examples in zip(report.rows, report.examples, strict=True):
-        where = ", ".join(filter(None, (words.series(row["pipeline"]), words.point(row["by"]))))
-        for status, shown in examples.items() if room > 0 else ():
+    failures, room = [], _MOST_EXAMPLES
+    held = {(each["row"], each["id"]): each for each in data["records"]}
+    for number, (row, names) in enumerate(zip(report.rows, data["rows"], strict=True)):
+        where = ", ".join(filter(None, (names["pipeline"], names["point"])))
+        for status, examples in report.examples[number].items() if room > 0 else ():
+            # The browser's record, if the page holds it, has its answers in the task's words.
+            shown = [
+                {name: held.get((number, each["id"]), each)[name] for name in each}
+                for each in examples
+            ]
             failures.append(
                 {"where": where, "status": status, "count": row[status], "examples": shown}
             )

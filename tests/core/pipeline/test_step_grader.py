@@ -53,6 +53,17 @@ def test_an_error_that_made_no_difference_to_a_wrong_step_is_forgiven():
     assert (details["first_wrong_step"]["wave"], details["forgiven_steps"]) == (3, 1)
 
 
+def test_a_forgiven_step_before_the_one_to_blame_is_kept_too():
+    details = solve("((2*3)*0)+(2*3)", task="arithmetic", on="(2*3)")
+    assert [details[f"{name}_wrong_step"]["node"] for name in ("earliest", "first")] == [2, 7]
+    assert "earliest_wrong_step" not in solve("(2*3)+1", task="arithmetic", on="(2*3)")
+
+
+def test_a_step_lists_the_answers_that_were_put_into_it():
+    first = solve("(1+1)*(4-1)", task="arithmetic", on="(2*3)")["first_wrong_step"]
+    assert (first["step"], first["given"]) == ("(2*3)", [["(1+1)", 2], ["(4-1)", 3]])
+
+
 def test_a_step_with_no_answer_is_to_blame():
     first = solve("1 & (0|1)", silence=1)["first_wrong_step"]
     assert (first["step"], first["verdict"], first["node"]) == ("(false | true)", "unparsed", 3)
