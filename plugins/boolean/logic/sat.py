@@ -24,8 +24,9 @@ from nsr.plugins.boolean.logic.formula import (
     variable_of,
 )
 
-# The solver cannot watch a clock, so it works in slices of this many conflicts.
-_SLICE = 5_000
+# The solver cannot watch a clock, so it works in slices of this many conflicts. A conflict takes
+# longer on a large formula, so beyond so many gates the slices shrink.
+_SLICE, _GATES = 5_000, 2_000
 
 
 class Deadline:
@@ -47,7 +48,8 @@ class Clauses:
     Equal gates share a number, so the solver need not prove that two copies agree.
     """
 
-    def __init__(self, engine: str = "cadical195") -> None:
+    def __init__(self, deadline: Deadline, engine: str = "cadical195") -> None:
+        self._deadline = deadline
         self._solver = Solver(name=engine)
         self._fresh = itertools.count(1).__next__
         self._variables: dict[str, int] = defaultdict(self._fresh)
@@ -96,6 +98,7 @@ class Clauses:
 
     def possible(self, assumptions: Sequence[int], conflicts: int) -> bool | None:
         """Say whether these can all be true, or give None if the conflicts run out first."""
+        self._deadline.check("the SAT search")
         self._solver.conf_budget(conflicts)
         try:
             outcome: bool | None = self._solver.solve_limited(assumptions)
@@ -103,10 +106,12 @@ class Clauses:
             raise KeyboardInterrupt from error
         return outcome
 
-    def example(self, assumptions: Sequence[int], deadline: Deadline) -> dict[str, bool] | None:
+    def example(self, assumptions: Sequence[int]) -> dict[str, bool] | None:
         """Find an assignment that makes these all true, or prove that there is none."""
-        while (outcome := self.possible(assumptions, _SLICE)) is None:
-            deadline.check("the SAT search")
+        conflicts = max(50, _SLICE * _GATES // max(_GATES, len(self._conjunctions)))
+        outcome = None
+        while outcome is None:
+            outcome = self.possible(assumptions, conflicts)
         if not outcome:
             return None
         model = set(self._solver.get_model())
@@ -121,6 +126,7 @@ class Clauses:
     def _all(self, operands: Iterable[int]) -> int:
         key = frozenset(operands)
         if key not in self._conjunctions:
+            self._deadline.check("the SAT search")
             number = self._conjunctions[key] = self._fresh()
             ordered = sorted(key)
             for operand in ordered:

@@ -17,6 +17,7 @@ from nsr.plugins.boolean.logic.formula import (
     opposite,
     variable_of,
 )
+from nsr.plugins.boolean.logic.sat import Deadline
 
 T = TypeVar("T")
 Recursion = Generator[Any, Any, T]
@@ -86,9 +87,10 @@ class Gate:
 
 
 class Circuit:
-    """Makes gates, and never two equal ones."""
+    """Makes gates, and never two equal ones. Every search makes gates, so here it is timed."""
 
-    def __init__(self) -> None:
+    def __init__(self, deadline: Deadline | None = None) -> None:
+        self._deadline = deadline
         self._gates: dict[tuple[str, tuple[Gate, ...]], Gate] = {}
 
     def leaf(self, label: str) -> Gate:
@@ -130,6 +132,8 @@ class Circuit:
 
     def _gate(self, label: str, operands: tuple[Gate, ...]) -> Gate:
         if (gate := self._gates.get((label, operands))) is None:
+            if self._deadline:
+                self._deadline.check("the search for a shorter formula")
             gate = self._gates[label, operands] = Gate(label, operands)
         return gate
 

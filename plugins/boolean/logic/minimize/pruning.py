@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 
 from nsr.plugins.boolean.logic.formula import AND, FALSE, TRUE, Formula, opposite
 from nsr.plugins.boolean.logic.minimize.circuit import DUAL, Circuit, Gate, Recursion, unwind
-from nsr.plugins.boolean.logic.sat import Clauses
+from nsr.plugins.boolean.logic.sat import Clauses, Deadline
 
 # A budget of work rather than of time, so that the result is the same on any machine.
 _CONFLICTS = 200
@@ -41,7 +41,9 @@ def propagate(circuit: Circuit, root: Gate, unused: Iterable[str] = ()) -> Gate:
     return unwind(visit(root)) if root.label in DUAL else known.get(root.label, root)
 
 
-def prune(circuit: Circuit, root: Gate, dont_care: Formula | None = None) -> Gate:
+def prune(
+    circuit: Circuit, root: Gate, deadline: Deadline, dont_care: Formula | None = None
+) -> Gate:
     """Use all siblings, at two SAT calls a literal (Dillig, Dillig and Aiken, 2010)."""
     numbers: dict[Gate, int] = {}
 
@@ -67,6 +69,6 @@ def prune(circuit: Circuit, root: Gate, dont_care: Formula | None = None) -> Gat
             siblings[i] = sign * (yield number(parts[i]))
         return circuit.join(gate.label, parts)
 
-    with Clauses("minisat22") as clauses:
+    with Clauses(deadline, "minisat22") as clauses:
         unwind(number(root))
         return unwind(visit(root, [-clauses.formula(dont_care)] if dont_care else []))

@@ -124,7 +124,7 @@ def _fits_table(formula: Formula) -> bool:
 def _by_table(
     function: Interval, names: tuple[str, ...], deadline: Deadline, given: Formula | None = None
 ) -> Shortest:
-    circuit, synthesis, variables = Circuit(), Synthesis(deadline), function.support()
+    circuit, synthesis, variables = Circuit(deadline), Synthesis(deadline), function.support()
     core, used = function.projected(variables), [names[i] for i in variables]
     if len(used) <= VARIABLES:
         return Shortest(_formula(minimal(circuit, cheapest(core)[1], used)), True)
@@ -150,10 +150,10 @@ class _Rounds:
     """The search on a formula with too many variables for a truth table."""
 
     def __init__(self, deadline: Deadline, dont_care: Formula | None) -> None:
-        self._circuit, self._deadline = Circuit(), deadline
+        self._circuit, self._deadline = Circuit(deadline), deadline
         self._portfolio = Portfolio(self._circuit, Synthesis(deadline))
         self._rebuild = cache(self._rebuild_once)
-        self._prune = cache(partial(prune, self._circuit, dont_care=dont_care))
+        self._prune = cache(partial(prune, self._circuit, deadline=deadline, dont_care=dont_care))
 
     def run(self, plain: Formula) -> Gate:
         return settle(self._circuit.read(plain), self._round)
