@@ -2,10 +2,10 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
-from nsr.core.formats.text_files import content_lines
+from nsr.core.formats.text_files import TextFile
 from nsr.core.values.errors import NsrError
 
 _BETWEEN_VALUES = re.compile(r"[\s,:]*")
@@ -32,9 +32,9 @@ def describe(error: json.JSONDecodeError) -> str:
     return f"column {error.colno}: not JSON: {error.msg}"
 
 
-def line_values(lines: Iterable[str]) -> Iterator[tuple[str, Any]]:
+def line_values(file: TextFile) -> Iterator[tuple[str, Any]]:
     """Give the number of each line of JSON Lines, and what ``decode`` makes of it."""
-    return ((str(number), decode(line.rstrip())) for number, line in content_lines(lines))
+    return ((str(number), decode(line.rstrip())) for number, line in file.content())
 
 
 def list_values(

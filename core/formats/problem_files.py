@@ -1,14 +1,14 @@
 """Choosing the reader for a file of problems."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from nsr.core.formats.columns import ColumnFinder
 from nsr.core.formats.problem_rows import is_json_row, read_json, read_json_lines, read_table
-from nsr.core.formats.text_files import NOT_UTF8, content_lines, is_damaged, opened
+from nsr.core.formats.text_files import NOT_UTF8, TextFile, is_damaged, opened
 from nsr.core.specs.files import ReadsFiles, ReadsRows
 from nsr.core.specs.task import Task
 from nsr.core.values.errors import NsrError
@@ -17,11 +17,11 @@ from nsr.core.values.paths import FilePath
 from nsr.core.values.text import suggest
 
 
-def _read_text(lines: Iterable[str], name: str, finder: ColumnFinder) -> Iterator[Item]:
+def _read_text(file: TextFile, finder: ColumnFinder) -> Iterator[Item]:
     if finder.wanted is not None:
-        raise NsrError(f"{name} is read as plain text, which has no columns; set --format")
-    for number, line in content_lines(lines):
-        yield Item(line.rstrip("\n"), source=f"{name}:{number}")
+        raise NsrError(f"{file.name} is read as plain text, which has no columns; set --format")
+    for number, line in file.content():
+        yield Item(line.rstrip("\n"), source=f"{file.name}:{number}")
 
 
 FORMATS = {
@@ -42,6 +42,7 @@ def read_items(
     format: str | None = None,
     column: str | None = None,
     task: Task[Any, Any] | None = None,
+    skipped: Counter[str] | None = None,
 ) -> Iterator[Item]:
     r"""Read the problems in a UTF-8 file.
 
@@ -50,8 +51,10 @@ def read_items(
         format: ``text``, ``jsonl``, ``json``, ``csv``, ``tsv`` or one of the task's own. By
             default, the file's suffix decides.
         column: The column or key that holds the problem. In a table with no header it is a
-            number, from 1.
+            number, from 1. Dots reach into nested JSON, as in ``doc.question``.
         task: The task, such as ``pipeline.task``, if it has formats or columns of its own.
+        skipped: Where to count the lines that are left out, such as ``#`` comments: for
+            example a summary's ``counts``. By default their number is logged.
 
     Returns:
         The items, one at a time. A row that cannot be read gives an item with an ``error``.
@@ -68,22 +71,21 @@ def read_items(
     if format is not None and format not in FORMATS and format not in own:
         raise NsrError(f"unknown format '{format}'; {suggest(format, [*FORMATS, *own])}")
     finder = ColumnFinder(column, task if isinstance(task, ReadsRows) else None)
-    with opened(path) as (name, head, lines):
-        suffix = Path(name).suffix.lower().removeprefix(".")
+    with opened(path, skipped) as file:
         items: Iterable[Item]
-        if reader := own.get(format or suffix):
+        if reader := own.get(kind := format or file.suffix):
             if column is not None:
-                raise NsrError(f"{name} is read as {format or suffix}, which has no columns")
-            items = (replace(each, format=format or suffix) for each in reader(lines, name))
+                raise NsrError(f"{file.name} is read as {kind}, which has no columns")
+            items = (replace(each, format=kind) for each in reader(file.lines, file.name))
         else:
-            items = FORMATS[format or _format_of(suffix, head, finder)](lines, name, finder)
+            items = FORMATS[format or _format_of(file, finder)](file, finder)
         for item in items:
             yield replace(item, error=NOT_UTF8) if is_damaged(item.text) else item
 
 
-def _format_of(suffix: str, head: list[str], finder: ColumnFinder) -> str:
-    lines = [line for line in head if line.strip()]
-    by_suffix = _SUFFIXES.get(suffix)
+def _format_of(file: TextFile, finder: ColumnFinder) -> str:
+    lines = [line for line in file.head if line.strip()]
+    by_suffix = _SUFFIXES.get(file.suffix)
     looks_like_json = _JSON_START.match("".join(lines))
     if by_suffix == "json" or (looks_like_json and not by_suffix):
         return "jsonl" if lines and is_json_row(lines[0], finder) else "json"

@@ -1,15 +1,15 @@
 """Problems in the rows of a table or of a JSON file."""
 
-import itertools
 import json
 import logging
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any
 
-from nsr.core.formats.columns import ColumnFinder, Columns, normal
+from nsr.core.formats.columns import REPLY_NAMES, ColumnFinder, Columns, normal
 from nsr.core.formats.json_values import Pairs, decode, describe, line_values, list_values
 from nsr.core.formats.tables import find_header, split_rows
-from nsr.core.formats.text_files import HEAD_LINES
+from nsr.core.formats.text_files import COMMENTS, TextFile
 from nsr.core.values.errors import NsrError
 from nsr.core.values.items import Item
 from nsr.core.values.text import counted, shorten
@@ -19,9 +19,8 @@ log = logging.getLogger(__name__)
 _LIST_NAMES = ("examples", "problems", "expressions", "data", "items", "rows", "inputs")
 
 
-def read_table(lines: Iterable[str], name: str, finder: ColumnFinder) -> Iterator[Item]:
-    lines = iter(lines)
-    head = list(itertools.islice(lines, HEAD_LINES))
+def read_table(file: TextFile, finder: ColumnFinder) -> Iterator[Item]:
+    name, head = file.name, file.head
     # A title may use one of the names too, but it is narrower than the header.
     separator, header = find_header(
         head, lambda cells: len(cells) * (not finder.number and finder.fits(cells))
@@ -33,9 +32,11 @@ def read_table(lines: Iterable[str], name: str, finder: ColumnFinder) -> Iterato
             raise NsrError(f"{name}:{header.line}: {error}") from error
     else:
         columns, width = _by_position(head, separator, name, finder)
-    for row in split_rows(itertools.chain(head, lines), separator):
+    for row in split_rows(file.lines, separator):
         source, text = f"{name}:{row.line}", separator.join(row.cells)
-        if row.line < header.line:
+        if row.is_comment:
+            file.skipped[COMMENTS] += 1
+        elif row.line < header.line:
             log.warning("%s: skipped, being above the header: %s", source, shorten(text))
         elif row.line == header.line:
             continue
@@ -49,7 +50,7 @@ def read_table(lines: Iterable[str], name: str, finder: ColumnFinder) -> Iterato
 def _by_position(
     head: list[str], separator: str, name: str, finder: ColumnFinder
 ) -> tuple[Columns, int]:
-    widths = [len(row.cells) for row in split_rows(head, separator)]
+    widths = [len(row.cells) for row in split_rows(head, separator) if not row.is_comment]
     width = max(widths, default=1)
     if finder.wanted is None and 2 * widths.count(1) >= len(widths) + (width > 1):
         return Columns(0), 1
@@ -61,19 +62,17 @@ def _by_position(
     )
 
 
-def read_json_lines(lines: Iterable[str], name: str, finder: ColumnFinder) -> Iterator[Item]:
-    return (_item(value, f"{name}:{line}", finder) for line, value in line_values(lines))
+def read_json_lines(file: TextFile, finder: ColumnFinder) -> Iterator[Item]:
+    return _items(line_values(file), file, finder)
 
 
-def read_json(lines: Iterable[str], name: str, finder: ColumnFinder) -> Iterator[Item]:
+def read_json(file: TextFile, finder: ColumnFinder) -> Iterator[Item]:
     """Read a list of problems, an object that holds such a list, or a single problem."""
-    text = "".join(lines)
+    text = "".join(file.lines)
     if is_json_row(text, finder):
-        rows: Iterable[tuple[str, Any]] = [("1", decode(text))]
-    else:
-        expected = "a list of problems or have one, under 'examples'"
-        rows = list_values(text, name, _is_problem_list, expected)
-    return (_item(value, f"{name}:{place}", finder) for place, value in rows)
+        return _items([("1", decode(text))], file, finder)
+    expected = "a list of problems or have one, under 'examples'"
+    return _items(list_values(text, file.name, _is_problem_list, expected), file, finder)
 
 
 def is_json_row(text: str, finder: ColumnFinder) -> bool:
@@ -81,20 +80,79 @@ def is_json_row(text: str, finder: ColumnFinder) -> bool:
     row = decode(text) if text.lstrip().startswith("{") else None
     if not isinstance(row, Pairs) or any(_is_problem_list(*pair) for pair in row):
         return False
-    return finder.fits([key for key, _ in row])
+    return finder.fits([key for key, _ in _columns(row, finder)])
 
 
 def _is_problem_list(key: str, value: Any) -> bool:
     return normal(key) in _LIST_NAMES and type(value) is list
 
 
-def _item(row: Any, source: str, finder: ColumnFinder) -> Item:
-    if isinstance(row, json.JSONDecodeError):
-        return Item(row.doc, source=source, error=describe(row))
-    if not isinstance(row, Pairs):
-        return Columns(0).item([row], source)
+def _items(rows: Iterable[tuple[str, Any]], file: TextFile, finder: ColumnFinder) -> Iterator[Item]:
+    filters: dict[int, Any] = {}
+    for place, row in rows:
+        source = f"{file.name}:{place}"
+        if isinstance(row, json.JSONDecodeError):
+            yield Item(row.doc, source=source, error=describe(row))
+        elif not isinstance(row, Pairs):
+            yield Columns(0).item([row], source)
+        elif not _is_sample(keys := dict(row)):
+            yield _item(row, source, finder)
+        else:
+            # lm-eval logs the same replies again for each of a task's filters.
+            sample = hash(json.dumps([keys.get(key) for key in ("doc_id", "doc", "resps")]))
+            if filters.setdefault(sample, keys.get("filter")) == keys.get("filter"):
+                yield from _replies(_item(row, source, finder), keys)
+            else:
+                file.skipped["skipped as the same sample under another filter"] += 1
+
+
+def _item(row: Pairs, source: str, finder: ColumnFinder) -> Item:
+    pairs = _columns(row, finder)
     try:
-        columns = finder.find([key for key, _ in row])
+        columns = finder.find([key for key, _ in pairs])
     except ValueError as error:
         return Item("", source=source, error=str(error))
-    return columns.item([dict(v) if isinstance(v, Pairs) else v for _, v in row], source)
+    return columns.item([dict(v) if isinstance(v, Pairs) else v for _, v in pairs], source)
+
+
+def _columns(row: Pairs, finder: ColumnFinder) -> list[tuple[str, Any]]:
+    """Give an object's pairs, with those from deeper down that the problem needs."""
+    pairs, keys = list(row), dict(row)
+    if finder.wanted and "." in finder.wanted and not finder.fits(list(keys)):
+        pairs += ((finder.wanted, value) for value in _reach(row, finder.wanted))
+    if _is_sample(keys):
+        inner = [pair for pair in keys["doc"] if normal(pair[0]) not in REPLY_NAMES]
+        if finder.fits([key for key, _ in pairs]):
+            inner = [pair for pair in inner if normal(pair[0]) == "id"]
+        # Of two ids or labels, the later counts.
+        pairs = [("id", keys.get("doc_id")), *inner, *pairs]
+    return pairs
+
+
+def _reach(row: Pairs, path: str) -> list[Any]:
+    """Give the values at a path such as ``doc.turns.0``. A repeated key makes several."""
+    values: list[Any] = [row]
+    for step in map(normal, path.split(".")):
+        nested = (
+            x if isinstance(x, Pairs) else enumerate(x) for x in values if isinstance(x, list)
+        )
+        values = [value for pairs in nested for key, value in pairs if normal(str(key)) == step]
+    return values
+
+
+def _is_sample(keys: dict[str, Any]) -> bool:
+    """Say whether this is a row of lm-eval's ``--log_samples``."""
+    return isinstance(keys.get("doc"), Pairs) and type(keys.get("resps")) is list
+
+
+def _replies(item: Item, sample: dict[str, Any]) -> list[Item]:
+    """Give an item for each reply. ``resps`` has a list for each request, of texts or of scores."""
+    requests = sample["resps"]
+    replies = requests[0] if len(requests) == 1 and type(requests[0]) is list else []
+    if item.reply is not None or not replies or not all(isinstance(x, str) for x in replies):
+        return [item]
+    numbered = item.id and len(replies) > 1
+    return [
+        replace(item, reply=reply, id=f"{item.id}.{number}" if numbered else item.id)
+        for number, reply in enumerate(replies, 1)
+    ]

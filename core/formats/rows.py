@@ -4,13 +4,12 @@ import json
 import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 from nsr.core.formats.columns import normal
 from nsr.core.formats.json_values import Pairs, describe, line_values, list_values
 from nsr.core.formats.tables import find_header, split_rows
-from nsr.core.formats.text_files import NOT_UTF8, content_lines, is_damaged, opened
+from nsr.core.formats.text_files import COMMENTS, NOT_UTF8, TextFile, is_damaged, opened
 from nsr.core.values.paths import FilePath
 
 _COMMENT = re.compile(r"\s*#(?!\d)")  # But #1 may be an id.
@@ -37,6 +36,8 @@ class Row:
 def read_rows(path: FilePath, *, columns: Collection[str], lists: Collection[str]) -> Iterator[Row]:
     r"""Read a UTF-8 file of text, CSV, TSV or JSON, without its empty rows and ``#`` comments.
 
+    The number of comments is logged.
+
     Args:
         path: The file.
         columns: The names that a header may have, in lower case. The header is the row with the
@@ -54,38 +55,40 @@ def read_rows(path: FilePath, *, columns: Collection[str], lists: Collection[str
         >>> list(nsr.read_rows("towns.csv", columns=["name", "land"], lists=[]))[-1]
         Row(place='3', cells=('Graz', 'Austria'), names=('name', 'land'), error=None)
     """
-    with opened(path) as (name, head, lines):
-        suffix = Path(name).suffix.lower()
-        is_table = suffix in (".csv", ".tsv")
+    with opened(path) as file:
+        is_table = file.suffix in ("csv", "tsv")
         rows: Iterable[Row]
-        if suffix in (".jsonl", ".ndjson"):
-            rows = (_json_row(*each, columns) for each in line_values(lines))
-        elif suffix == ".json" or (not is_table and _JSON_START.match("".join(head))):
+        if file.suffix in ("jsonl", "ndjson"):
+            rows = (_json_row(*each, columns) for each in line_values(file))
+        elif file.suffix == "json" or (not is_table and _JSON_START.match("".join(file.head))):
             expected = f"a list, or have exactly one under {' or '.join(map(repr, lists))}"
-            found = list_values("".join(lines), name, lambda key, _: normal(key) in lists, expected)
+            text = "".join(file.lines)
+            found = list_values(text, file.name, lambda key, _: normal(key) in lists, expected)
             rows = (_json_row(*each, columns) for each in found)
         else:
-            rows = _table(lines, head, columns, is_table)
+            rows = _table(file, columns, is_table)
         for row in rows:
             yield replace(row, error=NOT_UTF8) if any(map(is_damaged, row.cells)) else row
 
 
-def _table(
-    lines: Iterable[str], head: list[str], columns: Collection[str], is_table: bool
-) -> Iterator[Row]:
+def _table(file: TextFile, columns: Collection[str], is_table: bool) -> Iterator[Row]:
     def rank(cells: list[str]) -> int:
         is_comment = _COMMENT.match(cells[0].removesuffix("#"))  # A column may be headed "#".
         return 0 if is_comment else len(set(map(_name, cells)).intersection(columns))
 
-    separator, header = find_header(head, rank)
+    separator, header = find_header(file.head, rank)
     names = tuple(map(_name, header.cells))
     if not is_table and len(names) < 2:
-        for number, line in content_lines(lines):
+        for number, line in file.content():
             if number != header.line:
                 yield Row(str(number), (line.strip(),), names if number > header.line else ())
         return
-    for row in split_rows(lines, separator):
-        if row.line != header.line and not _COMMENT.match(row.cells[0]):
+    for row in split_rows(file.lines, separator):
+        if row.line == header.line:
+            continue
+        if row.is_comment or _COMMENT.match(row.cells[0]):
+            file.skipped[COMMENTS] += 1
+        else:
             cells = tuple(cell.strip() for cell in row.cells)
             yield Row(str(row.line), cells, names if row.line > header.line else (), row.error)
 

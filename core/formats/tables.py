@@ -17,10 +17,15 @@ class Cells:
     """With them."""
     error: str | None = None
 
+    @property
+    def is_comment(self) -> bool:
+        return len(self.cells) == 1 and self.cells[0].startswith("# ")
+
 
 def find_header(head: list[str], rank: Callable[[list[str]], int]) -> tuple[str, Cells]:
     """Give the separator, and the first row of the highest rank above 0 or else one at line 0."""
-    found = [(s, row) for s in _SEPARATORS + "|" for row in split_rows(head, s) if rank(row.cells)]
+    rows = ((s, row) for s in _SEPARATORS + "|" for row in split_rows(head, s))
+    found = [(s, row) for s, row in rows if not row.is_comment and rank(row.cells)]
     found.sort(key=lambda each: each[1].line)
     # A line within a quoted cell, such as a table in a reply, is no header.
     if wide := next((each for each in found if len(each[1].cells) > 1), None):
@@ -70,7 +75,6 @@ def split_rows(lines: Iterable[str], separator: str) -> Iterator[Cells]:
         width = len(cells)
         while cells and not cells[-1].strip():
             cells.pop()
-        is_comment = len(cells) == 1 and cells[0].startswith("# ")
-        if cells and not is_comment:
+        if cells:
             yield Cells(number, cells, width)
         number += len(taken)

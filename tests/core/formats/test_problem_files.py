@@ -1,4 +1,5 @@
 import json
+from collections import Counter
 
 import pytest
 
@@ -182,3 +183,72 @@ def test_a_task_s_row_keeps_its_id_label_and_reply(write):
 def test_a_task_s_file_is_refused_with_the_cause(write, name, choice, message):
     with pytest.raises(nsr.NsrError, match=message):
         list(nsr.read_items(write(name, "left,left,right\n1,2,3\n"), task=Sums(), **choice))
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("t.txt", "# one\n1\n  #2\n"),
+        ("t.jsonl", '# one\n"1"\n#"2"\n'),
+        ("t.csv", "# one\ninput,n\n1,a\n# two\n"),
+    ],
+)
+def test_comments_are_counted(write, caplog, name, content):
+    path, skipped = write(name, content), Counter()
+    assert [item.text for item in nsr.read_items(path, skipped=skipped)] == ["1"]
+    assert (skipped, caplog.messages) == ({"skipped for starting with #": 2}, [])
+    list(nsr.read_items(path))
+    assert caplog.messages == [f"{path}: 2 lines skipped for starting with #"]
+
+
+@pytest.mark.parametrize("content", ["#a\n#b\nc\n", "child,parent\n#a,x\n#b,x\nc,x\n"])
+def test_the_comments_of_a_knowledge_base_are_counted(write, caplog, content):
+    rows = nsr.read_rows(write("t.txt", content), columns=["child", "parent"], lists=[])
+    assert [row.cells[0] for row in rows] == ["c"]
+    assert "2 lines skipped for starting with #" in caplog.text
+
+
+@pytest.mark.parametrize("name", ["t.jsonl", "t.json", "no-suffix"])
+@pytest.mark.parametrize(
+    ("row", "column"),
+    [
+        ({"input": "no", "A": {"b": A}}, "a.B"),
+        ({"turns": [{"text": "no"}, {"text": A}]}, "turns.1.text"),
+        ({"a.b": A, "a": {"b": "no"}}, "a.b"),
+    ],
+)
+def test_a_dotted_name_reaches_into_nested_json(write, name, row, column):
+    items = nsr.read_items(write(name, f"{json.dumps(row)}\n" * 2), column=column)
+    assert [(item.text, item.error) for item in items] == [(A, None)] * 2
+
+
+def test_a_dotted_name_that_leads_nowhere_is_named(write):
+    (item,) = nsr.read_items(write("t.jsonl", '{"a": {"b": "1"}}'), column="a.b.c")
+    assert "no 'a.b.c' among 'a'" in item.error
+
+
+def sample(number, resps, **more):
+    doc = {"question": "1 & 0", "answer": "working", "output": "the data set's own"}
+    row = {"doc_id": number, "doc": doc, "target": "False", "resps": resps, "filter": "strict"}
+    return json.dumps(row | {"filtered_resps": ["True"], **more})
+
+
+@pytest.mark.parametrize("column", [None, "question", "doc.question"])
+def test_lm_eval_s_samples_are_graded_as_they_are(write, caplog, column):
+    rows = [
+        sample(0, [["So the answer is False."]]),
+        sample(1, [["True", "False"]]),
+        sample(2, [[["-1.5", "False"]], [["-0.2", "True"]]]),
+        sample(3, [[["-1.5", "False"]]]),
+        sample(0, [["So the answer is False."]], filter="flexible"),
+    ]
+    items = list(nsr.read_items(write("samples.jsonl", "\n".join(rows)), column=column))
+    assert {item.label for item in items} == {"False"}
+    assert [(record.id, record.status) for record in nsr.grade("boolean", items)] == [
+        ("0", "correct"),
+        ("1.1", "wrong"),
+        ("1.2", "correct"),
+        ("2", "invalid"),
+        ("3", "invalid"),
+    ]
+    assert "1 line skipped as the same sample under another filter" in caplog.text
