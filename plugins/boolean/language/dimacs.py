@@ -38,6 +38,9 @@ def read_dimacs(lines: Iterable[str], name: str) -> list[Item]:
         f"({' | '.join(literals)})" if len(literals) > 1 else literals[0] if literals else FALSE
         for literals in _clauses(content, int(header[1]))
     ]
+    # Some of SATLIB's files end in a lone 0. It is an empty clause only if the header counts it.
+    while len(clauses) > int(header[2]) and clauses[-1] == FALSE:
+        clauses.pop()
     # The count is what shows a file that was cut short, or a missing 0 that joined two clauses.
     if len(clauses) != int(header[2]):
         raise NsrError(

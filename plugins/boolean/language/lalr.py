@@ -72,6 +72,10 @@ class Grammar(threading.local):
     def variable(self, children: list[Token]) -> Any:
         self.labels.append(children[0].value)
 
+    def problem(self, children: object) -> None:
+        """Mark where the don't-cares begin."""
+        self.labels.append(None)
+
     def _writer(self, labels: tuple[str, ...]) -> Callable[[object], None]:
         write = self.labels.extend
         return lambda children: write(labels)

@@ -1,5 +1,6 @@
 """The words and symbols of Boolean expressions, and the grammar's terminal for each."""
 
+import itertools
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -30,6 +31,7 @@ _SPELLINGS = (
     (Token("_XOR", XOR), r"^ xor ⊕ ⊻ \oplus \veebar"),
     (Token("_OR", OR), r"| || or ∨ \lor \vee \mid \vert \|"),
     (Token("_IMPLIES", IMPLIES), r"-> => > → ⇒ ⟹ \to \rightarrow \longrightarrow \implies"),
+    (Token("_SHIFT", IMPLIES), ">>"),
     (Token("_IFF", IFF), r"<-> <=> ↔ ⇔ ⟺ ≡ \equiv \leftrightarrow \longleftrightarrow \iff"),
     (Token("_LPAR", OPEN), r"( \("),
     (Token("_RPAR", CLOSE), r") \)"),
@@ -37,8 +39,9 @@ _SPELLINGS = (
     (Token("_RSQB", CLOSE), r"] \]"),
     (Token("_LBRACE", OPEN), r"{ \{"),
     (Token("_RBRACE", CLOSE), r"} \}"),
+    (Token("_COMMA", ","), ","),
 )
-_TOKEN_OF = {word: token for token, words in _SPELLINGS for word in words.split()}
+TOKEN_OF = {word: token for token, words in _SPELLINGS for word in words.split()}
 UNKNOWN = Token("UNKNOWN", "")
 
 _FONT = r"\\(?:text(?:bf|it|rm|sf|tt)?|math(?:bf|it|rm|sf|tt)|operatorname)"
@@ -55,19 +58,23 @@ _INFIX_ONLY = {
     )
 }
 
+# These are functions where an operand is due and a bracket follows. Not(a) needs no rule.
+FUNCTION = r"(?i:n?and|x?n?or|implies|ite)|Equivalent|Equal|Unequal"
+_FUNCTION, _CALL = re.compile(FUNCTION), re.compile(rf"\b(?:{FUNCTION})\s*\(")
+
 OVERLINE = "\N{COMBINING OVERLINE}"
 
 # Not \w, which leaves out the combining marks that many scripts need inside a word.
-_SYMBOLS = "".join(word for word in _TOKEN_OF if not word.isascii())
+_SYMBOLS = "".join(word for word in TOKEN_OF if not word.isascii())
 _LETTERS = rf"[^\s\x00-/:-@\[-^`{{-\x7f{_SYMBOLS}⟨⟩]+"
 _NAME = rf"(?:{_LETTERS}+|\\_|(?<=_)\{{\w+\}})++"
 _IN_FONT = rf"{_FONT}\s*\{{\s*{_NAME}\s*\}}(?:_(?:\w+|\{{\w+\}}))?"
 # After an operator, as in "not[a]", square brackets only group.
 _OPERATORS = "|".join(("not", "and", "or", "xor", *_INFIX_ONLY))
-_INDEXED = rf"(?i:{_OPERATORS})(?=\[)|{_NAME}(?:(?:\[ *+\w++ *+\])++{OVERLINE}*)?"
+_INDEXED = rf"(?i:{_OPERATORS})(?=\[)|{_NAME}(?:(?:\[ *+\w++(?:, *+\w++)*+ *+\])++{OVERLINE}*)?"
 # "^{" is one word, and an unknown one, so that a superscript is never read as xor.
 _WORD = re.compile(
-    rf"[()]|{_INDEXED}|&&?|\|\|?|<?[-=]>|\^\{{|\{{\\sim\}}|{_IN_FONT}|\\(?:[A-Za-z]+|&\\&|.)"
+    rf"[()]|{_INDEXED}|&&?|\|\|?|<?[-=]>|>>|\^\{{|\{{\\sim\}}|{_IN_FONT}|\\(?:[A-Za-z]+|&\\&|.)"
     r"|⟨[^⟨⟩]++⟩|\S",
     re.DOTALL,
 )
@@ -87,6 +94,11 @@ def tokenize(text: str) -> list[Token]:
         for index, token in enumerate(tokens):
             if index and token.type == "NAME" and _ends_operand(tokens[index - 1]):
                 tokens[index] = _INFIX_ONLY.get(token.lower(), token)
+    if _CALL.search(text):
+        for index, (word, following) in enumerate(itertools.pairwise(words(text))):
+            is_due = not (index and _ends_operand(tokens[index - 1]))
+            if following[0] == "(" and is_due and _FUNCTION.fullmatch(word[0]):
+                tokens[index] = Token("FUNCTION", word[0], word.start())
     if len(tokens) > 1 and tokens[-1].lower() == "is" and _ends_operand(tokens[-2]):
         tokens.pop()
     return tokens
@@ -104,9 +116,24 @@ def words(text: str) -> Iterator[re.Match[str]]:
     return (match for match in _WORD.finditer(text) if not LAYOUT.fullmatch(match[0]))
 
 
+def vocabulary(text: str) -> set[str]:
+    """Give the different words of a text."""
+    return set(_WORD.findall(text))
+
+
+def quote_names(text: str) -> str:
+    """Put each name of a text in the plain notation between angle brackets."""
+
+    def quoted(word: re.Match[str]) -> str:
+        token = read_word(word[0])
+        return f"⟨{token}⟩" if token.type == "NAME" and token != DONT_CARE else word[0]
+
+    return _WORD.sub(quoted, text)
+
+
 def read_word(word: str) -> Token:
     """Give a word's token, which is ``UNKNOWN`` if it has none."""
-    if token := _TOKEN_OF.get(word.lower()):
+    if token := TOKEN_OF.get(word.lower()):
         return token
     if word[0] == "⟨" and (name := word[1:-1]):
         is_reserved = name in (OPEN, CLOSE, *ARITIES) or name[0] == NOT
@@ -114,9 +141,9 @@ def read_word(word: str) -> Token:
     if word == "^{":
         return UNKNOWN
     word = _SUBSCRIPT.sub(lambda digits: "_" + unicodedata.normalize("NFKC", digits[0]), word)
-    word, bars = _without_bars(_MARKUP.sub("", word))
+    word, bars = _without_bars(_MARKUP.sub("", word).replace(",", "]["))  # pyeda writes m[1,2].
     word = unicodedata.normalize("NFC", word)  # Only now, or a barred "a" would become "ā".
-    token = _TOKEN_OF.get(word.lower(), Token("NAME", word) if is_name(word) else UNKNOWN)
+    token = TOKEN_OF.get(word.lower(), Token("NAME", word) if is_name(word) else UNKNOWN)
     if bars and token.type not in ("NAME", "_TRUE", "_FALSE"):
         return UNKNOWN
     return Token("BARRED", token.value) if bars % 2 else token

@@ -2,10 +2,22 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 
-from nsr.plugins.boolean.language.lexicon import OVERLINE, read_word, words
-from nsr.plugins.boolean.logic.formula import AND, CLOSE, OPEN, Formula
+from lark import Token
+
+from nsr import ParseError, shorten
+from nsr.plugins.boolean.language.lexicon import (
+    FUNCTION,
+    OVERLINE,
+    TOKEN_OF,
+    quote_names,
+    read_word,
+    tokenize,
+    vocabulary,
+    words,
+)
+from nsr.plugins.boolean.logic.formula import CLOSE, OPEN
 
 FOR_CODE = "for a condition from a program, use --parser code"
 _FOR_ALGEBRA = "for Boolean algebra such as AB' + C, use --parser algebra"
@@ -18,16 +30,33 @@ _SURELY_CODE = re.compile(
 _SURELY_ALGEBRA = re.compile(
     r"[+*·⋅∙•'`‾¯ΣΠ∑∏\xd7\u2019\u2032]|\\(?:cdot|sum|prod)|\b[mM]\s*\(\d|^[^=]{1,80}="
 )
-_MAYBE_CODE = re.compile(r"\b(?!not\b)\w++[(\[.]|[%?]|\b\d\d|\b[2-9]")
+_MAYBE_CODE = re.compile(rf"\b(?!(?:[Nn]ot|{FUNCTION})\b)\w++[(\[.]|[%?]|\b\d\d|\b[2-9]")
 _MAYBE_ALGEBRA = re.compile(r"\b\w[.(]|\)\s*[(\w]|\b\w\s+\w\b|[\u0304\u0305]")
 
-# Signs in a text that was read. Logicians write p, q1 or x_2; programmers write whole words.
-_WORD = r"[^\W\d]{2}(?<!_)\w*+(?<!\btrue)(?<!\bfalse)"
-_MEMBER = re.compile(rf"\b{_WORD}(?:\[\w+\])?->[^\W\d]|[\w\]]->{_WORD}")
+# Signs in a text that the grammar takes. Logicians write p, q1 or x_2; programmers write words.
+_WORD = r"[^\W\d]{2}(?<!_)\w*+(?<!\b[Tt]rue)(?<!\b[Ff]alse)(?<!\bTRUE)(?<!\bFALSE)"
+_MEMBER = re.compile(rf"\b{_WORD}(?:\[\w+\])?->[^\W\d]|[\w\]]->{_WORD}|!\w++->\w")
 _COMPARISON = re.compile(
-    rf"\b{_WORD}(?:\[\w+\])?\s*>|(?<![-=])>\s*(?:{_WORD}|\d)|\b\d\s*>|\]\s*>\s*\w+\["
+    rf"(?<!\\)\b{_WORD}(?:\[\w+\])?[\s)]*+>|(?<![-=])>[\s(]*+(?:{_WORD}|\d)"
+    r"|\b\d\s*>|\]\s*>\s*\w+\["
 )
+_QUOTED = re.compile("⟨[^⟨⟩]++⟩")
 _PRODUCT = re.compile(r"[A-Z]{1,8}|[a-z]{1,8}")
+_DOUBLED = {"&&", "||"}
+_IN_CONDITIONS = {*_DOUBLED, "!", "and", "or", "not", "AND", "OR", "NOT"}
+_IN_SYMPY = {*"~&|^(),", ">>", "true", "false", "True", "False", "And", "Or", "Not", "Xor"}
+_IN_SYMPY |= {"Nand", "Nor", "Xnor"}
+_OPERATORS = {*TOKEN_OF, "nand", "nor", "xnor"}
+# Each of these binds more tightly than the signs beside it here, and less tightly in code.
+_TIGHTER = {"&&": "^", "and": "^|", "not": "^|&"}
+# What ends a chain of each gate.
+_LOOSER_THAN = {
+    "_NOR": {"_IMPLIES", "_IFF", "_DONT_CARE", "_COMMA"},
+    "_NAND": {"_IMPLIES", "_IFF", "_DONT_CARE", "_COMMA", "_OR", "_NOR", "_XOR", "_XNOR"},
+}
+
+Doubt = tuple[str, int]
+"""What is unclear and how to say it clearly, and its offset in the text."""
 
 
 def advice(text: str) -> str:
@@ -41,63 +70,102 @@ def advice(text: str) -> str:
     return f"; {FOR_CODE}" * bool(code) + f"; {_FOR_ALGEBRA}" * bool(algebra)
 
 
-def doubt(text: str, formula: Formula) -> str | None:
-    """Say how a text that was read may have been meant otherwise."""
-    if reading := _as_code(text):
-        return f"{reading}; {FOR_CODE}"
-    if reading := _as_algebra(text, formula):
-        return f"{reading}; {_FOR_ALGEBRA}"
-    if "nand" in (lower := text.lower()) or "nor" in lower:
-        for run in _runs(text):
-            for word in ("nand", "nor"):
-                if run.count(word) > 1:
-                    return f"a {word} b {word} c is read as (a {word} b) {word} c, not as one gate"
+def refuse_doubtful(text: str, variables: Collection[str]) -> None:
+    """Raise ``ParseError`` if a text that the grammar takes may have been meant otherwise."""
+    if doubt := _doubt(text, variables):
+        raise ParseError(doubt[0], text, doubt[1])
+
+
+def beyond_doubt(text: str, variables: Collection[str]) -> str:
+    """Quote the names in a text that nsr wrote, if they would get it refused."""
+    return quote_names(text) if _as_algebra(_unquoted(text), variables) else text
+
+
+def chained_gate(tokens: Iterable[Token]) -> tuple[str, int] | None:
+    """Find ``a nor b nor c``, which may be two gates or one, and give the token's index."""
+    chains: list[set[str]] = [set()]
+    for index, token in enumerate(tokens):
+        if token.value in (OPEN, "[", "{"):
+            chains.append(set())
+        elif token.value in (CLOSE, "]", "}"):
+            chains.pop()
+        elif token.type in chains[-1]:
+            gate = token.type[1:].lower()
+            return f"a {gate} b {gate} c may be one gate or two; add brackets", index
+        else:
+            chains[-1] = {gate for gate in chains[-1] if token.type not in _LOOSER_THAN[gate]}
+            chains[-1] |= {token.type} & _LOOSER_THAN.keys()
     return None
 
 
-def _as_code(text: str) -> str | None:
+def _doubt(text: str, variables: Collection[str]) -> Doubt | None:
+    text = _unquoted(text)
+    if doubt := _as_code(text):
+        return f"{doubt[0]}; {FOR_CODE}", doubt[1]
+    if doubt := _as_algebra(text, variables):
+        return f"{doubt[0]}; {_FOR_ALGEBRA}", doubt[1]
+    has_gates = "nand" in (lower := text.lower()) or "nor" in lower
+    if has_gates and (chain := chained_gate(tokenize(text))):
+        return chain[0], list(words(text))[chain[1]].start()
+    return None
+
+
+def _unquoted(text: str) -> str:
+    """Put a harmless name of the same length in the place of each quoted one."""
+    return _QUOTED.sub(lambda name: " _".ljust(len(name[0])), text) if "⟨" in text else text
+
+
+def _as_code(text: str) -> Doubt | None:
     # Most texts have none of these, and need not be read again.
     has_words = ("and" in text or "not" in text) and any(sign in text for sign in "&|^")
     if not (has_words or ">" in text or "&&" in text or "||" in text):
         return None
-    used = {word[0] for word in words(text)}
-    doubled = bool(used & {"&&", "||"})
-    if "->" in used and (doubled or _MEMBER.search(text) or re.search(r"!\w++->\w", text)):
-        return "'->' is read as implication, not as a member"
-    if ">" in used and (doubled or used & {"and", "or", "not", "!"} or _COMPARISON.search(text)):
-        return "'>' is read as implication, not as a comparison"
-    if doubled and used & {"&", "|"}:
-        return "'&' and '|' are read as '&&' and '||', not as operations on bits"
-    if used & {"^", "|", "&"} and used & {"&&", "and", "not"}:
+    used = vocabulary(text)
+    if ">>" in used and not _OPERATORS.isdisjoint(map(str.lower, used - _IN_SYMPY)):
+        return "'>>' may be a shift; for implication, write ->", _place(text, ">>")
+    if "->" in used and (used & _DOUBLED or _MEMBER.search(text)):
+        return "'->' may name a member; for implication, write =>", _place(text, "->")
+    if ">" in used and (used & _IN_CONDITIONS or _COMPARISON.search(text.replace(">>", "=>"))):
+        return "'>' may be a comparison; for implication, write =>", _place(text, ">")
+    if used & _DOUBLED and (single := used & {"&", "|"}):
+        sign = min(single)
+        fix = "for logic, write all signs single or all double"
+        return f"'{sign}' may work on bits; {fix}", _place(text, sign)
+    if used & {"^", "|", "&"} and used & _TIGHTER.keys():
         return next(filter(None, map(_other_precedence, _runs(text))), None)
     return None
 
 
-def _other_precedence(run: list[str]) -> str | None:
-    after_not = run[run.index("not") :] if "not" in run else []
-    for word, symbols, others in (("&&", "^", run), ("and", "^|", run), ("not", "^|&", after_not)):
-        for symbol in symbols:
-            if word in run and symbol in others:
-                return f"'{word}' binds more tightly than '{symbol}' here, unlike in code"
+def _other_precedence(run: dict[str, list[int]]) -> Doubt | None:
+    for word, signs in _TIGHTER.items():
+        for sign in signs:
+            if word in run and sign in run and (word != "not" or run[word][0] < run[sign][-1]):
+                mix = f"'{word}' and '{sign}' have another precedence in code; add brackets"
+                return mix, run[word][0]
     return None
 
 
-def _as_algebra(text: str, formula: Formula) -> str | None:
-    names = formula.variables
-    if not text.isascii():
-        for word in dict.fromkeys(each[0] for each in words(text)):
-            token = read_word(word)
-            if token.type == "BARRED" and _is_partly_barred(word, token):
-                return f"the bar is read as negating the one variable {token}"
-        for name in names:
-            parts = unicodedata.normalize("NFD", name)
-            is_barred_letter = parts[1:] == "\N{COMBINING MACRON}" and parts[0] in names
-            if is_barred_letter or re.search(rf"[{OVERLINE}\u02b9\u02bc]|[A-Z]\u0304", name):
-                return f"{name} is read as a variable of its own, not as a negation"
-    if len(names) > 1 and AND not in formula.tree.labels and all(map(_is_product, names)):
-        letters = "".join(names)
-        if len(set(letters)) < len(letters):
-            return f"{max(names, key=len)} is read as one variable, not as a product"
+def _as_algebra(text: str, variables: Collection[str]) -> Doubt | None:
+    # Whoever has a sign for "and" does not write products by putting letters side by side.
+    has_sign = "&" in text or "," in text
+    if (has_sign and text.isascii()) or all(len(x) == 1 and x.isascii() for x in variables):
+        return None
+    tokens = {word: read_word(word) for word in vocabulary(text)}
+    known = {*variables, "_"}
+    names = {token.value: word for word, token in tokens.items() if token.value in known}
+    for word, token in sorted(tokens.items()) if not text.isascii() else ():
+        name = shorten(token.value, 30)
+        if token.type == "BARRED" and _is_partly_barred(word, token):
+            fix = f"to negate one variable, write ~{name}"
+            return f"the bar may be on letters of a product; {fix}", _place(text, word)
+        parts = unicodedata.normalize("NFD", token)
+        is_barred_letter = parts[1:] == "\N{COMBINING MACRON}" and parts[0] in names
+        if is_barred_letter or re.search(rf"[{OVERLINE}\u02b9\u02bc]|[A-Z]\u0304", token):
+            return f"{name} may hold a negation; for a name, write ⟨{name}⟩", _place(text, word)
+    has_sign |= any(each.type == "_AND" or each == "nand" for each in tokens.values())
+    if not has_sign and _are_products(list(names)):
+        name = max(sorted(names), key=len)
+        return f"{name} may be a product; for a name, write ⟨{name}⟩", _place(text, names[name])
     return None
 
 
@@ -110,14 +178,26 @@ def _is_product(name: str) -> bool:
     return bool(_PRODUCT.fullmatch(name)) and list(name) == sorted(set(name))
 
 
-def _runs(text: str) -> Iterator[list[str]]:
-    """List the words within each pair of brackets, without those of the pairs inside it."""
-    runs: list[list[str]] = [[]]
-    for match in words(text):
-        if (value := read_word(match[0]).value) == OPEN:
-            runs.append([])
-        elif value == CLOSE:
+def _are_products(names: list[str]) -> bool:
+    """Products share letters. Words do too, but theirs are from all over the alphabet."""
+    letters = "".join(names)
+    if not all(map(_is_product, names)) or len(set(letters)) == len(letters):
+        return False
+    return not letters.islower() or ord(max(letters)) - ord(min(letters)) < 8
+
+
+def _place(text: str, word: str) -> int:
+    return next((each.start() for each in words(text) if each[0] == word), 0)
+
+
+def _runs(text: str) -> Iterator[dict[str, list[int]]]:
+    """Give the places of the words in each bracket or argument, less those of brackets inside."""
+    runs: list[dict[str, list[int]]] = [{}]
+    for word, token in zip(words(text), tokenize(text), strict=False):
+        if token.value in (CLOSE, ","):
             yield runs.pop()
-        else:
-            runs[-1].append(match[0].lower())
+        if token.value in (OPEN, ","):
+            runs.append({})
+        elif token.type != "FUNCTION":
+            runs[-1].setdefault(word[0], []).append(word.start())
     yield runs[0]

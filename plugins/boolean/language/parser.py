@@ -2,40 +2,63 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from lark import Token
+from pydantic import Field
 
-from nsr import Parser
+import nsr
 from nsr.plugins.boolean.language.fast_path import parse_quickly
 from nsr.plugins.boolean.language.lalr import Grammar, GrammarError, check_length
 from nsr.plugins.boolean.language.lexicon import tokenize
-from nsr.plugins.boolean.language.lookalikes import doubt
+from nsr.plugins.boolean.language.lookalikes import beyond_doubt, refuse_doubtful
 from nsr.plugins.boolean.language.notation import spell
 from nsr.plugins.boolean.language.syntax_errors import explain
-from nsr.plugins.boolean.language.warner import Warner
-from nsr.plugins.boolean.logic.formula import DONT_CARE, NOT, Formula
+from nsr.plugins.boolean.logic.formula import (
+    AND,
+    DONT_CARE,
+    IFF,
+    IMPLIES,
+    MAX_LENGTH,
+    NOT,
+    OR,
+    XOR,
+    Formula,
+)
 
 # No solver has tokens for these, so a formula that uses one is given to solvers fully bracketed.
-_REWRITTEN = {"BARRED", "_NAND", "_NOR", "_XNOR"}
+_REWRITTEN = {"BARRED", "_NAND", "_NOR", "_XNOR", "_SHIFT", "FUNCTION"}
+
+# The operator between the arguments of each function of sympy and pyeda.
+_JOINS = {"and": AND, "nand": AND, "or": OR, "nor": OR, "xor": XOR, "xnor": XOR, "ite": AND}
+_JOINS |= {"implies": IMPLIES, "equivalent": IFF, "equal": IFF, "unequal": IFF}
+_NEGATED = {"nand", "nor", "xnor", "unequal"}
+_ARGUMENTS = {"implies": 2, "ite": 3}
 
 
-class InfixParser(Parser[Formula]):
-    """Reads symbols, words, Unicode and LaTeX, and warns where text may mean something else."""
+class InfixOptions(nsr.Options):
+    guess: bool = Field(
+        default=False, description="Read as logic even a text that looks like code or algebra"
+    )
 
-    def __init__(self, task: Any, options: Any = None) -> None:
-        super().__init__(task, options)
-        self._warner = Warner()
+
+class InfixParser(nsr.Parser[Formula]):
+    """Reads symbols, words, Unicode and LaTeX, and refuses text that may mean something else."""
+
+    Options = InfixOptions
+    options: InfixOptions
 
     def parse(self, text: str) -> Formula:
         formula = parse_formula(text)
-        self._warner.warn(text, doubt(text, formula))
+        if not self.options.guess:
+            refuse_doubtful(text, formula.variables)
         return formula
 
     def format(self, problem: Formula) -> str:
         parts = filter(None, (problem, problem.dont_care))
         notation = self.task.options.notation
-        return f" {DONT_CARE} ".join(spell(part.tokens, notation) for part in parts)
+        text = f" {DONT_CARE} ".join(spell(part.tokens, notation) for part in parts)
+        return beyond_doubt(text, problem.variables)
 
 
 def parse_formula(text: str) -> Formula:
@@ -50,6 +73,8 @@ def parse_by_grammar(text: str) -> Formula:
         postfix = _GRAMMAR.postfix(tokens)
     except GrammarError as error:
         raise explain(text, error.index, wants_operand=error.wants_operand) from None
+    except _CallError as error:
+        raise nsr.ParseError(error.args[0], text, error.args[1].start_pos) from None
     if None not in postfix:
         return _formula(postfix, tokens)
     end, word = postfix.index(None), [token.type for token in tokens].index("_DONT_CARE")
@@ -63,13 +88,56 @@ def _formula(postfix: tuple[str, ...], tokens: list[Token]) -> Formula:
     return Formula.from_postfix(postfix, written)
 
 
+class _CallError(Exception):
+    """A message, and the token of the function that it is about."""
+
+
+class _Call(NamedTuple):
+    """A function, and where in the labels each of its arguments starts and ends."""
+
+    token: Token
+    starts: list[int]
+    ends: list[int]
+
+
 class _InfixGrammar(Grammar):
     def barred(self, children: list[Token]) -> None:
         self.labels += (children[0].value, NOT)
 
-    def problem(self, children: object) -> None:
-        """Mark where the don't-cares begin."""
-        self.labels.append(None)
+    def function(self, children: list[Token]) -> _Call:
+        return _Call(children[0], [len(self.labels)], [])
+
+    def argument(self, children: list[Any]) -> _Call:
+        """Join the argument that was just written to those before it."""
+        call: _Call = children[0]
+        name = call.token.lower()
+        call.ends.append(len(self.labels))
+        if len(call.ends) > 2 and _JOINS[name] == IFF:  # All are equal, which no chain of <-> says.
+            self._repeat(call, -2, IFF, AND)
+        elif len(call.ends) == 3 and name == "ite":
+            self._repeat(call, 0, NOT, AND, OR)
+        elif len(call.ends) > 1:
+            self.labels.append(_JOINS[name])
+        call.starts.append(len(self.labels))
+        return call
+
+    def call(self, children: list[_Call]) -> None:
+        token, _, ends = children[0]
+        name, count = token.lower(), len(ends)
+        # "a or and (b)" is a slip, but sympy takes And(b).
+        takes_one = token.istitle() and _JOINS[name] != IFF
+        if count != _ARGUMENTS.get(name, count if takes_one else max(count, 2)):
+            wanted = _ARGUMENTS.get(name, "at least 2")
+            raise _CallError(f"{token} takes {wanted} arguments, not {count}", token)
+        if name in _NEGATED:
+            self.labels.append(NOT)
+
+    def _repeat(self, call: _Call, place: int, *operators: str) -> None:
+        place %= len(call.ends)
+        self.labels += (*self.labels[call.starts[place] : call.ends[place]], *operators)
+        if len(self.labels) > MAX_LENGTH:
+            message = f"written out, this {call.token} has more than {MAX_LENGTH:,} symbols"
+            raise _CallError(message, call.token)
 
 
 _GRAMMAR = _InfixGrammar(Path(__file__).with_name("grammar.lark"))

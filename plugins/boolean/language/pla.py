@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from nsr import Item, NsrError, shorten
 from nsr.plugins.boolean.language.lexicon import tokenize
+from nsr.plugins.boolean.language.lookalikes import beyond_doubt
 from nsr.plugins.boolean.language.notation import spell
 from nsr.plugins.boolean.language.pla_syntax import Pla, Row, parse_pla
 from nsr.plugins.boolean.logic.formula import DONT_CARE, FALSE, NOT, TRUE
@@ -43,7 +44,7 @@ def read_pla(lines: Iterable[str], name: str) -> Iterator[Item]:
                 f"line {clash[1].line} makes it false"
             )
     for output, id_ in enumerate(ids):
-        text = _problem(pla, output, products)
+        text = beyond_doubt(_problem(pla, output, products), inputs)
         yield Item(text, id=id_, source=f"{name}, output {id_ or output + 1}")
 
 

@@ -19,6 +19,8 @@ _IGNORED = (".phase", ".pair")
 
 _SYNONYMS = str.maketrans("234", "-~1")
 _ROW = re.compile(r"[-~0-4|\s]+")
+# Espresso skips all other text above .i and .o, but to skip these would change the function.
+_NO_TITLE = re.compile(r"(?=.*[01])[-~0-4|\s]{2,}+|type\s+[fdr]+")
 
 
 class Row(NamedTuple):
@@ -75,14 +77,17 @@ class _Reader:
                 ended = True
             elif keyword[0] == ".":
                 self._keyword(keyword, words)
-            else:
+            elif self._has_size() or _NO_TITLE.fullmatch(text):
                 pla.rows.append(self._row(text))
-        if not {".i", ".o"} <= pla.counts.keys():
+        if not self._has_size():
             raise NsrError(f"{self._name}: a PLA file needs .i and .o, its inputs and outputs")
         if not ended and len(pla.rows) < pla.counts.get(".p", 0):
             promised = counted(pla.counts[".p"], "row")
             raise self._error(f"the file ends without .e, after {len(pla.rows):,} of {promised}")
         return pla
+
+    def _has_size(self) -> bool:
+        return {".i", ".o"} <= self._pla.counts.keys()
 
     def _keyword(self, keyword: str, words: list[str]) -> None:
         if keyword in _MULTIPLE_VALUED:
@@ -148,7 +153,7 @@ class _Reader:
         return names
 
     def _row(self, text: str) -> Row:
-        if not {".i", ".o"} <= self._pla.counts.keys():
+        if not self._has_size():
             raise self._error(f"expected .i and .o before '{shorten(text, 40)}'")
         inputs, outputs = self._pla.counts[".i"], self._pla.counts[".o"]
         symbols = first = _symbols(text)

@@ -15,7 +15,7 @@ from nsr.plugins.boolean.language.algebra.terms import (
     read_rows,
 )
 from nsr.plugins.boolean.language.lalr import placed
-from nsr.plugins.boolean.language.lexicon import LAYOUT
+from nsr.plugins.boolean.language.lexicon import LAYOUT, TOKEN_OF
 from nsr.plugins.boolean.language.lookalikes import FOR_CODE
 from nsr.plugins.boolean.logic.formula import ARITIES, is_name
 
@@ -23,21 +23,22 @@ BARS = "\N{COMBINING OVERLINE}\N{COMBINING MACRON}"
 _PRIMES = "'`\u2019\u2032\u00b4\u02b9\u02bc"
 _DOUBLE_PRIMES = "\u2033\u201d"
 _SPELLINGS = {
-    "_TRUE": "1 true",
-    "_FALSE": "0 false",
-    "_NOT": r"~ ! ¬ not \overline \bar \neg \lnot",
     "_PRIME": " ".join((*_PRIMES, *_DOUBLE_PRIMES, *BARS, "‾", "¯", r"^\prime ^{\prime} ^{'}")),
-    "_AND": "· ⋅ ∙ • * \u2217 \u00d7 . & ∧ and \\cdot \\times \\land \\wedge",
+    "_AND": "· ⋅ ∙ • * \u2217 \u00d7 . \\cdot \\times",
     "_NAND": "nand",
-    "_XOR": r"⊕ ^ xor \oplus",
     "_XNOR": r"⊙ xnor \odot",
-    "_OR": "+ | \u2228 or \\lor \\vee",
+    "_OR": "+",
     "_NOR": "nor",
     "_OPEN": "( [ {",
     "_CLOSE": ") ] }",
     "_DONT_CARE": "dontcare",
 }
-_TERMINALS = {word: terminal for terminal, words in _SPELLINGS.items() for word in words.split()}
+_AS_IN_LOGIC = {"_TRUE", "_FALSE", "_NOT", "_AND", "_XOR", "_OR"}
+_TERMINALS = {
+    word: token.type
+    for word, token in TOKEN_OF.items()
+    if token.type in _AS_IN_LOGIC and word not in ("&&", "||")
+} | {word: terminal for terminal, words in _SPELLINGS.items() for word in words.split()}
 _KEYWORDS = "|".join(word for word in _TERMINALS if word.isascii() and word.isalpha())
 KEYWORD = re.compile(rf"(?<![^\W\d])(?i:{_KEYWORDS})(?![\w{_PRIMES}{BARS}])")
 _SIGN = re.compile(r"[0-9]+|\^\\prime|\^\{(?:\\prime\}|'\})?|\\[A-Za-z]+|&&|\|\||\S")

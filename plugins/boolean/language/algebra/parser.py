@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from lark import Token
 from pydantic import Field
@@ -15,20 +15,27 @@ import nsr
 from nsr.plugins.boolean.language.algebra.lexer import BARS, DECLARED, KEYWORD, LETTER, Lexer
 from nsr.plugins.boolean.language.algebra.terms import Terms, check_lists
 from nsr.plugins.boolean.language.lalr import Grammar, GrammarError, check_length
+from nsr.plugins.boolean.language.lookalikes import Doubt, chained_gate
 from nsr.plugins.boolean.language.styles import Style
 from nsr.plugins.boolean.language.syntax_errors import explain_at, pair_brackets
-from nsr.plugins.boolean.language.warner import Warner
 from nsr.plugins.boolean.logic.formula import DONT_CARE, FALSE, TRUE, Formula, variable_of
 
 # Names that read back when nothing stands between them.
 _SHORT_NAME = re.compile(rf"{LETTER}(?:[0-9]+|[₀-₉]+|_[0-9]+|_\{{\w+\}}|(?:\[[0-9]+\])+)?")
 _RUN = re.compile(rf"(?<![\\_{{])(?<!{LETTER})({LETTER}++)((?:[0-9]+|_[a-zA-Z]+)?)")
 _LETTER_AS_SIGN = re.compile(r"[A-Z)'] x [A-Z(~¬]|[\w)'] [vV] [\w(~¬]|[A-Z)]\^c")
+_MINTERM = re.compile(r"[mM]_?\d+")
+_TEXTBOOK_PRODUCT = re.compile("A?B?C?(?:DE?)?(?:EF)?|P?Q?R?|W?X?Y?Z?", re.IGNORECASE)
 
 
 class AlgebraOptions(nsr.Options):
     words: bool = Field(
         default=False, description="Read a run of letters, such as clk, as one name and no product"
+    )
+    guess: bool = Field(
+        default=False,
+        description="Read every run of letters as a product, and minterms as having the fewest "
+        "variables, even where the text may mean something else",
     )
 
 
@@ -40,15 +47,15 @@ class AlgebraParser(nsr.Parser[Formula]):
 
     def __init__(self, task: Any, options: Any = None) -> None:
         super().__init__(task, options)
-        self._warner = Warner()
         # A record has two answers, and each is written in the style of the same text.
         self._lex = lru_cache(maxsize=1)(lambda text: Lexer(text, words=self.options.words))
 
     def parse(self, text: str) -> Formula:
         check_length(text)
         lexer = self._lex(text)
-        formula, assumed = _read(text, lexer)
-        self._warner.warn(text, assumed or self._doubt(text, lexer))
+        formula = _read(text, lexer)
+        if not self.options.guess and (doubt := self._doubt(text, lexer, formula)):
+            raise nsr.ParseError(f"{doubt[0]}, or set algebra.guess=true", text, doubt[1])
         return formula
 
     def format(self, problem: Formula) -> str:
@@ -59,7 +66,8 @@ class AlgebraParser(nsr.Parser[Formula]):
         parts = (
             style.write(each, keep_grouping=True) for each in (problem, problem.dont_care) if each
         )
-        header = "" if all(map(_SHORT_NAME.fullmatch, names)) else f"f({', '.join(names)}) = "
+        is_clear = all(_SHORT_NAME.fullmatch(x) and not _MINTERM.fullmatch(x) for x in names)
+        header = "" if is_clear else f"f({', '.join(names)}) = "
         return header + f" {DONT_CARE} ".join(parts)
 
     def dump_answer(self, answer: Formula, text: str) -> str:
@@ -78,29 +86,32 @@ class AlgebraParser(nsr.Parser[Formula]):
 
     def load_answer(self, value: Any, text: str) -> Formula:
         try:
-            return _read(str(value), Lexer(str(value), words=self.options.words, header=text))[0]
+            return _read(str(value), Lexer(str(value), words=self.options.words, header=text))
         except nsr.ParseError as error:
             raise ValueError(error.message) from error
 
-    def _doubt(self, text: str, lexer: Lexer) -> str | None:
+    def _doubt(self, text: str, lexer: Lexer, formula: Formula) -> Doubt | None:
+        """Say how a text that the grammar takes may have been meant otherwise."""
+        tokens = lexer.tokens
+        if chain := chained_gate(tokens):
+            return chain[0], tokens[chain[1]].start_pos or 0
         if lexer.declared:
             return None
-        if lexer.spellings and all(re.fullmatch(r"[mM]_?\d+", name) for name in lexer.spellings):
-            return "these are read as variables; for minterms, begin with f(a, b, c) ="
+        if lists := [each for each in tokens if isinstance(each.value, Terms)]:
+            fix = f"begin with f({', '.join(formula.variables) or 'A, B'}) = or the like"
+            return f"the rows depend on the number of variables; {fix}", lists[0].start_pos or 0
+        if lexer.spellings and all(map(_MINTERM.fullmatch, lexer.spellings)):
+            return "these may be minterms or variables; list the variables, as in f(a, b) =", 0
         if sign := _LETTER_AS_SIGN.search(text):
-            return f"all letters in '{nsr.shorten(sign[0], 30)}' are read as variables"
-        if not self.options.words and (word := _word(text, lexer.tokens)):
-            advice = f"if it is one name, set algebra.words=true or begin with f({word}, ...) ="
-            return f"{word} is read as a product; {advice}"
+            fix = "write + for or, · for and, and ' for not"
+            return f"a letter in '{sign[0]}' may be an operator; {fix}", sign.start() + 2
+        if not self.options.words and (word := _word(text, tokens)):
+            fix = "list the variables, as in f(a, Cin) =, or set algebra.words=true for whole names"
+            return f"{nsr.shorten(word[0], 30)} may be one name or a product; {fix}", word.start()
         return None
 
 
-class _Reading(NamedTuple):
-    formula: Formula
-    assumed: str | None
-
-
-def _read(text: str, lexer: Lexer) -> _Reading:
+def _read(text: str, lexer: Lexer) -> Formula:
     tokens = lexer.tokens
     pair_brackets(text, ((each.value, each.start_pos or 0) for each in tokens))
     try:
@@ -111,7 +122,6 @@ def _read(text: str, lexer: Lexer) -> _Reading:
         raise nsr.ParseError("this is an equation; give one side of it", text, text.index("="))
 
     names: Sequence[str] = ()
-    assumed = None
     if lists := [each for each in tokens if isinstance(each.value, Terms)]:
         free = lists[-1].value if lists[-1].type == "FREE_TERMS" else None
         if lexer.spellings and not lexer.declared:
@@ -119,8 +129,6 @@ def _read(text: str, lexer: Lexer) -> _Reading:
             raise nsr.ParseError(message, text, lists[0].start_pos or 0)
         terms = [each.value for each in lists if each.type == "TERMS"]
         names = check_lists(text, terms, free, lexer.declared)
-        if not lexer.declared:
-            assumed = f"it names no variables, so it is read as f({', '.join(names)}) = ..."
 
     parts: list[list[str]] = [[]]
     for each in postfix:
@@ -129,22 +137,24 @@ def _read(text: str, lexer: Lexer) -> _Reading:
         else:
             parts[-1] += each.postfix(names) if isinstance(each, Terms) else (each,)
     formula, *dont_care = map(Formula.from_postfix, parts)
-    return _Reading(replace(formula, dont_care=dont_care[0]) if dont_care else formula, assumed)
+    return replace(formula, dont_care=dont_care[0]) if dont_care else formula
 
 
-def _word(text: str, tokens: Sequence[Token]) -> str | None:
+def _word(text: str, tokens: Sequence[Token]) -> re.Match[str] | None:
     """Find a run of letters that looks more like a name than a product."""
     letters = {each.start_pos for each in tokens if each.type == "NAME" and len(each.value) == 1}
-    runs = {match[1]: match[2] for match in _RUN.finditer(text) if match.start() in letters}
+    runs = {match[1]: match for match in _RUN.finditer(text) if match.start() in letters}
     uses = Counter(letter for run in runs for letter in set(run))
     has_signs = any(each.type == "_AND" for each in tokens)
-    for run, suffix in runs.items():
+    for run, match in runs.items():
+        if _TEXTBOOK_PRODUCT.fullmatch(run) and not (match[2] or run.istitle()):
+            continue
         has_own_letters = sum(uses[letter] == 1 for letter in run) * 2 >= len(run) > 1
         is_jumbled = len(run) > 2 and sorted(run) not in (list(run), list(reversed(run)))
         is_capitalized = len(run) > 2 and run.istitle()
-        is_numbered = len(run) > 1 and suffix
+        is_numbered = len(run) > 1 and match[2]
         if is_capitalized or is_numbered or has_own_letters + is_jumbled + has_signs >= 2:
-            return nsr.shorten(run + suffix, 30)
+            return match
     return None
 
 
@@ -174,10 +184,6 @@ def _style(tokens: Sequence[Token], spellings: Mapping[str, str], sign: str) -> 
 class _AlgebraGrammar(Grammar):
     def terms(self, children: list[Token]) -> None:
         self.labels.append(children[0].value)
-
-    def problem(self, children: object) -> None:
-        """Mark where the don't-cares begin."""
-        self.labels.append(None)
 
 
 _GRAMMAR = _AlgebraGrammar(Path(__file__).with_name("grammar.lark"))

@@ -64,7 +64,8 @@ def written(tree, rng, binding=0):
     return f"({text})" if own < binding else text
 
 
-def test_operators_bind_as_the_oracle_has_them_and_answers_read_back(algebra):
+def test_operators_bind_as_the_oracle_has_them_and_answers_read_back():
+    algebra = nsr.compose("boolean", parser="algebra", options={"algebra.guess": True})
     rng, names = Random(0), ("A", "b", "x1", "E")
     for _ in range(200):
         tree = random_tree(rng, rng.randint(1, 9), names, ("and", "and", "or", "xor"))
@@ -123,7 +124,7 @@ def test_errors_have_a_place_and_a_cause(algebra, text, column, message):
 
 
 @pytest.mark.parametrize(
-    ("text", "warning"),
+    ("text", "advice"),
     [
         ("AB + Cin(A + B)", "algebra.words"),
         ("en·a + en'·b", "algebra.words"),
@@ -131,15 +132,24 @@ def test_errors_have_a_place_and_a_cause(algebra, text, column, message):
         ("in1 + in2'", "algebra.words"),
         ("rst_n + a", "algebra.words"),
         ("Σm(1,3,5,7)", "f(A, B, C)"),
-        ("m0 + m1", "for minterms"),
-        ("p v q", "read as variables"),
-        ("A'BC + AB'C + ABC + zyx", None),
-        ("RS' + RS", None),
+        ("m0 + m1", "may be minterms"),
+        ("p v q", "may be an operator"),
+        ("f(a,b,c) = a nand b nand c", "add brackets"),
     ],
 )
-def test_a_doubtful_text_gets_a_warning(caplog, text, warning):
-    nsr.compose("boolean", parser="algebra").parser.parse(text)
-    assert [warning in each for each in caplog.messages] == ([True] if warning else [])
+def test_a_doubtful_text_is_refused_unless_a_guess_is_asked_for(algebra, text, advice):
+    (record,) = algebra.solve(text)
+    assert record.status == "invalid"
+    assert advice in record.reason
+    guessing = nsr.compose("boolean", parser="algebra", options={"algebra.guess": True})
+    assert guessing.solve(text)[0].status == "correct"
+
+
+@pytest.mark.parametrize(
+    "text", ["A'BC + AB'C + ABC + zyx", "RS' + RS", "A·B + CD", "AB·CD + EF", "(a nor b) nor c"]
+)
+def test_a_plain_product_is_read(algebra, text):
+    assert algebra.solve(text)[0].status == "correct"
 
 
 def test_whole_words_can_be_names():

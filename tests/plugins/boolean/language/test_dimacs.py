@@ -33,6 +33,9 @@ def test_the_answer_is_true_where_every_clause_is(seed):
         "p  cnf\t3  3 \n\n 1 2 0 1\nc in a clause\n-2\n0 -1 +3 0",
         TWO.removesuffix("0\n"),
         TWO + "%\n0\n\n",
+        TWO + "0\n",
+        TWO + "0\n%\n0\n",
+        TWO.removesuffix("0\n") + "\n0\n",
         TWO.upper(),
         TWO.replace("cnf 3", "cnf 300"),
     ],
@@ -48,6 +51,10 @@ def test_an_empty_clause_is_false():
     assert EXACT.solve(read_dimacs(["p cnf 1 2", "1 0", "0"], "t.cnf"))[0].answer == "false"
 
 
+def test_a_lone_zero_does_not_hide_an_empty_clause_before_it():
+    assert EXACT.solve(read_dimacs(["p cnf 1 2", "1 0", "0", "0"], "t.cnf"))[0].answer == "false"
+
+
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
@@ -55,6 +62,7 @@ def test_an_empty_clause_is_false():
         ("p cnf 3 3\n", "", "t.cnf:2: a DIMACS file starts with"),
         ("p cnf 3 3", "p wcnf 3 3", "not with 'p wcnf 3 3'"),
         ("1 2 0", "1 2", "t.cnf:2: the header promises 3 clauses, but the file has 2"),
+        ("1 2 0", "0 1 2 0", "but the file has 4"),
         ("1 2 0", "1 0 2 0", "but the file has 4"),
         ("1 2 0", "1 -4 0", "t.cnf:3: -4 is past the header's 3 variables"),
         ("1 2 0", "x1 2 0", "t.cnf:3: a clause has only numbers, not 'x1'"),

@@ -14,7 +14,8 @@ from nsr.plugins.boolean.language.parser import parse_by_grammar
 OPERANDS = ["a", "x_1", "x₁", "größe", "1", "False", "ack[0]", "ack[ 0 ]", "nand", "is", "⟨p⟩"]
 OPERANDS += ["X\u0305", "X\u0305\u0305", "dontcare", "⟨a (b)⟩", "$a$"]
 OPERATORS = ["&", "&&", "|", " or ", "^", "->", ">", "<->", "∧", " xor ", " nand ", " dontcare "]
-NOISE = [*"()[]{}~!$ \n\u00a0?", "not ", " is", r"\(", r"\neg "]
+OPERATORS += [">>"]
+NOISE = [*"()[]{}~!$ \n\u00a0?", "not ", " is", r"\(", r"\neg ", "And(", ","]
 
 
 def agree(text):
@@ -41,7 +42,7 @@ def near_expression(rng):
 
 def test_they_agree_on_expressions_and_on_damaged_ones():
     rng = Random(0)
-    assert sum(agree(near_expression(rng)) for _ in range(5000)) > 800
+    assert sum(agree(near_expression(rng)) for _ in range(5000)) > 700
 
 
 @given(expressions(("a", "b", "rain"), leaves=6))

@@ -1,4 +1,4 @@
-"""The default parser says so when a text may be code or algebra."""
+"""The default parser refuses a text that may be code or algebra."""
 
 import pytest
 
@@ -33,13 +33,23 @@ def parser():
         ("A\u0305B\u0305 | C", "--parser algebra"),
         ("A\u02b9 | A", "--parser algebra"),
         ("Ā | A", "--parser algebra"),
-        ("a nor b nor c", "not as one gate"),
+        ("a nor b nor c", "add brackets"),
+        ("a nand b & c nand d", "add brackets"),
+        ("(count) > (limit)", "--parser code"),
+        ("a > b AND c", "--parser code"),
+        ("flags >> 1", "--parser code"),
+        ("(x >> n) & 1", "--parser code"),
+        ("x >> n && ok", "--parser code"),
+        ("not p >> q", "--parser code"),
+        ("p ∧ q >> r", "write ->"),
+        ("xy | xz", "--parser algebra"),
     ],
 )
-def test_a_doubtful_text_is_read_with_a_warning(parser, caplog, text, advice):
-    parser.parse(text)
-    (warning,) = caplog.messages
-    assert advice in warning
+def test_a_doubtful_text_is_refused_unless_a_guess_is_asked_for(parser, text, advice):
+    with pytest.raises(nsr.ParseError) as caught:
+        parser.parse(text)
+    assert advice in caught.value.message
+    assert nsr.compose("boolean", options={"infix.guess": True}).parser.parse(text).variables
 
 
 @pytest.mark.parametrize(
@@ -58,18 +68,29 @@ def test_a_doubtful_text_is_read_with_a_warning(parser, caplog, text, advice):
         "X\u0305 | x\u0304_1 | r\u0305u\u0305n\u0305",
         "ā | b",
         "(a nor b) nor c",
+        "a nand b | c nand d",
+        "n nor o",
+        "True > False",
+        r"p > \neg q",
+        "credits => 0 && active",
+        "⟨credits⟩ > ⟨job->ready⟩",
+        "⟨AB⟩ | AC",
+        "dry | cry",
+        "Or(AB, AC)",
+        "Not(a) & b",
+        "and(a, b) | c",
+        "(rain >> wet) & Not(wet)",
     ],
 )
-def test_a_plain_text_is_read_in_silence(parser, caplog, text):
-    parser.parse(text)
-    assert caplog.messages == []
+def test_a_plain_text_is_read(parser, text):
+    problem = parser.parse(text)
+    assert parser.parse(parser.format(problem)) == problem
 
 
-def test_published_implications_are_read_in_silence(parser, caplog):
+def test_published_implications_are_read(parser):
     for path in sorted(shared("data/logical-entailment").glob("*.txt")):
         for line in path.read_text().splitlines()[:50]:
             assert parser.parse(line.split(",")[0]).variables
-    assert caplog.messages == []
 
 
 @pytest.mark.parametrize(
@@ -88,8 +109,7 @@ def test_a_refusal_names_the_parser_to_use(parser, text, name):
     assert caught.value.message.count("--parser") == 1
 
 
-def test_a_long_file_does_not_flood_the_terminal(parser, caplog):
-    for number in range(100):
-        parser.parse(f"x{number} > 0")
-    assert len(caplog.messages) == 21
-    assert "more problems" in caplog.messages[-1]
+def test_the_caret_stands_under_the_doubtful_sign(parser):
+    with pytest.raises(nsr.ParseError) as caught:
+        parser.parse("⟨a > b⟩ & credits > 0")
+    assert caught.value.column == 19

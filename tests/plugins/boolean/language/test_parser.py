@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from random import Random
 
 import pytest
 from hypothesis import given
@@ -104,7 +105,7 @@ def test_structure(text, bracketed, depth, height):
         ("A^{c} & A", 1, 2, "a superscript"),
         ("2x | y", 1, 1, "cannot start with a digit"),
         ("A <= B", 1, 3, "unexpected character '<'"),
-        ("A >> B", 1, 4, "expected an operand"),
+        ("A >>> B", 1, 5, "expected an operand"),
         ("A = B", 1, 3, "unexpected character '='"),
         ("A' | B", 1, 2, "unexpected character"),
         ("A\u00b7B", 1, 2, "unexpected character"),
@@ -187,3 +188,70 @@ def test_any_name_reads_back(notation):
 def test_what_only_resembles_them_is_refused(text):
     with pytest.raises(nsr.ParseError):
         parse_formula(text)
+
+
+def python_text(rng, leaves):
+    """Write an expression that Python and sympy can evaluate, with few brackets."""
+    if leaves == 1:
+        return rng.choice(["", "~"]) + rng.choice("abcd")
+    name = rng.choice(["And", "Or", "Xor", "Nand", "Nor", "Xnor", "Equivalent", "Implies", "ITE"])
+    count = {"Implies": 2, "ITE": 3}.get(name, rng.randint(2, 4))
+    parts = [python_text(rng, rng.randint(1, leaves - 1)) for _ in range(count)]
+    if rng.random() < 0.5:
+        return f"{name}({', '.join(parts)})"
+    text = parts[0] + "".join(rng.choice([" & ", "|", " ^ ", ">>", " >> "]) + x for x in parts[1:])
+    return rng.choice(["{}", "{}", "({})", "~({})", "Not({})"]).format(text)
+
+
+@pytest.mark.slow
+def test_what_sympy_takes_and_prints_means_what_it_does_there():
+    logic, sympy = pytest.importorskip("sympy.logic.boolalg"), pytest.importorskip("sympy")
+    rng, parser = Random(0), nsr.compose("boolean").parser
+    symbols = {name: sympy.Symbol(name) for name in "abcd"}
+    for _ in range(60):
+        text = python_text(rng, 3)
+        theirs = eval(text, {**vars(logic), **symbols})
+        wanted = [bool(theirs.subs(row)) for row in assignments("abcd")]
+        for each in (text, str(theirs)):
+            problem = parser.parse(each)
+            assert [evaluate(problem.tree.labels, row) for row in assignments("abcd")] == wanted
+            assert parser.parse(parser.format(problem)) == problem
+
+
+@pytest.mark.parametrize(
+    ("text", "meaning"),
+    [
+        ("Or(And(u, v), And(u, ~v), 0)", "u & v | u & ~v | 0"),
+        ("Equal(a, b, c)", "(a <-> b) & (c <-> b)"),
+        ("Unequal(a, b)", "~(a <-> b)"),
+        ("And(x[0,1], x[2])", "x[0][1] & x[2]"),
+        ("And(a) and (b) nor (c)", "~(a & b | c)"),
+        ("Equal & ite | Implies", "⟨Equal⟩ & ⟨ite⟩ | ⟨Implies⟩"),
+        ("a & b >> c >> d", "a & ((b -> c) -> d)"),
+    ],
+)
+def test_pyeda_s_functions_and_python_s_precedence(text, meaning):
+    assert parse_formula(text) == parse_formula(meaning)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("Implies(a, b, c)", "Implies takes 2 arguments, not 3"),
+        ("ITE(a, b)", "ITE takes 3 arguments, not 2"),
+        ("a or and (b)", "at least 2"),
+        ("Not(a, b)", "found ','"),
+        ("&(a, b)", "expected an operand"),
+        ("And(a, )", "expected an operand"),
+        ("And(a, b", "never closed"),
+        ("equal(a, b)", "--parser code"),
+        pytest.param("ITE(" * 40 + "a" + ", b, c)" * 40, "more than 5,000,000", id="doubling"),
+    ],
+)
+def test_a_wrong_call_is_refused(text, message):
+    with pytest.raises(nsr.ParseError, match=message):
+        parse_formula(text)
+
+
+def test_calls_need_no_recursion():
+    assert parse_formula("And(a, " * 3000 + "b" + ")" * 3000).tree.height == 3000

@@ -84,11 +84,21 @@ def test_each_output_is_a_problem_with_its_name():
         LAMP.replace(".p 3", ".phase 0\n.pair 1 (a b)\n.p 99"),
         LAMP.replace(".e\n", ""),
         LAMP + "Made by hand.\n",
+        "lamp\n" + LAMP,
+        "2-bit lamp, v1.0\n----\n\n" + LAMP,
     ],
 )
 def test_other_spellings_of_a_file(cli, write, content):
     result = cli("solve", "--task", "boolean", "--input", write("lamp.PLA", content))
     assert result.stdout == "a & (b | c)\n"
+
+
+@pytest.mark.parametrize("parser", ["infix", "algebra"])
+@pytest.mark.parametrize("names", ["AB AC", "m0 m1"])
+def test_names_that_look_like_products_or_minterms_are_names(cli, write, parser, names):
+    path = write("t.pla", f".i 2\n.o 1\n.ilb {names}\n1- 1\n-1 1\n")
+    result = cli("solve", "--task", "boolean", "--parser", parser, "--input", path)
+    assert result.stdout.split()[::2] == names.split()
 
 
 def test_names_that_are_no_identifiers_read_back():
@@ -101,7 +111,10 @@ def test_names_that_are_no_identifiers_read_back():
     ("old", "new", "message"),
     [
         (LAMP, "", "t.pla: a PLA file needs .i and .o"),
-        (LAMP, "a & b\nb | c\n", "t.pla:1: expected .i and .o before 'a & b'"),
+        (LAMP, "a & b\nb | c\n", "t.pla: a PLA file needs .i and .o"),
+        (".i 3", "000 1\n.i 3", "t.pla:1: expected .i and .o before '000 1'"),
+        (".i 3", "type fr\n.i 3", "t.pla:1: expected .i and .o before 'type fr'"),
+        ("110 1", "lamp", "t.pla:6: an input is 0, 1 or -, not 'l'"),
         (".i 3", ".i three", "t.pla:1: .i takes a number"),
         (".i 3", ".i 999999999", "t.pla:1: .i is 100,000 at most"),
         (".i 3\n.o 1", ".mv 5 3 4 1", "t.pla:1: .mv makes multiple-valued"),
