@@ -12,9 +12,11 @@ _WORDS = {
     "and": ["&", " && ", " and ", " And ", "∧", r"\land ", r"\&", r" \And ", r"\wedge "],
     "xor": ["^", " xor ", " XOR ", "⊕", r"\oplus "],
     "or": ["|", " || ", " or ", " OR ", "∨", r"\lor ", r"\mid ", r"\ \vee\ "],
-    "implies": ["->", " => ", ">", "→", r"\Rightarrow "],
+    "implies": [" -> ", " => ", "=>", "→", r"\Rightarrow "],
     "iff": ["<->", " <=> ", "↔", r"\iff "],
 }
+# A text with signs of both groups looks like code, and is refused.
+_CLASHING = ({"&", "|", "^", " -> "}, {" && ", " || ", " and ", "not "})
 _BINDING = {"iff": 1, "implies": 2, "or": 3, "xor": 4, "and": 5, "not": 6}
 _MEANING = {
     "not": lambda a: not a,
@@ -46,12 +48,14 @@ def value_of(tree, values=None):
     return tree if isinstance(tree, bool) else values[tree]
 
 
-def typed(tree, rng, binding=0):
+def typed(tree, rng, binding=0, unused=None):
     """Write a tree as a person might: mixed spellings, and few brackets beyond the needed ones."""
+    unused = unused or rng.choice(_CLASHING)
     if isinstance(tree, tuple):
-        operator, own = rng.choice(_WORDS[tree[0]]), _BINDING[tree[0]]
+        spellings = [word for word in _WORDS[tree[0]] if word not in unused]
+        operator, own = rng.choice(spellings), _BINDING[tree[0]]
         extra = (1, 0) if tree[0] == "implies" else (0, 1)
-        parts = [typed(child, rng, own + extra[i]) for i, child in enumerate(tree[1:])]
+        parts = [typed(child, rng, own + extra[i], unused) for i, child in enumerate(tree[1:])]
         text = operator + parts[0] if len(parts) == 1 else operator.join(parts)
     else:
         text, own = rng.choice(_WORDS[tree]) if isinstance(tree, bool) else tree, 7

@@ -55,7 +55,7 @@ class AlgebraParser(nsr.Parser[Formula]):
         lexer = self._lex(text)
         formula = _read(text, lexer)
         if not self.options.guess and (doubt := self._doubt(text, lexer, formula)):
-            raise nsr.ParseError(f"{doubt[0]}, or set algebra.guess=true", text, doubt[1])
+            raise nsr.ParseError(f"{doubt[0]} (algebra.guess=true guesses)", text, doubt[1])
         return formula
 
     def format(self, problem: Formula) -> str:
@@ -98,15 +98,15 @@ class AlgebraParser(nsr.Parser[Formula]):
         if lexer.declared:
             return None
         if lists := [each for each in tokens if isinstance(each.value, Terms)]:
-            fix = f"begin with f({', '.join(formula.variables) or 'A, B'}) = or the like"
+            fix = f"list them as in f({', '.join(formula.variables) or 'A, B'}) ="
             return f"the rows depend on the number of variables; {fix}", lists[0].start_pos or 0
         if lexer.spellings and all(map(_MINTERM.fullmatch, lexer.spellings)):
-            return "these may be minterms or variables; list the variables, as in f(a, b) =", 0
+            return "these may be minterms or variables; list the variables as in f(a, b) =", 0
         if sign := _LETTER_AS_SIGN.search(text):
             fix = "write + for or, · for and, and ' for not"
             return f"a letter in '{sign[0]}' may be an operator; {fix}", sign.start() + 2
         if not self.options.words and (word := _word(text, tokens)):
-            fix = "list the variables, as in f(a, Cin) =, or set algebra.words=true for whole names"
+            fix = "set algebra.words=true for whole names, or list the variables as in f(a, Cin) ="
             return f"{nsr.shorten(word[0], 30)} may be one name or a product; {fix}", word.start()
         return None
 

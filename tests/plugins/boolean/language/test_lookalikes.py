@@ -1,8 +1,11 @@
 """The default parser refuses a text that may be code or algebra."""
 
 import pytest
+from hypothesis import given
 
 import nsr
+from boolean_oracle import expressions
+from nsr.plugins.boolean.language.parser import parse_formula
 from support import shared
 
 
@@ -113,3 +116,8 @@ def test_the_caret_stands_under_the_doubtful_sign(parser):
     with pytest.raises(nsr.ParseError) as caught:
         parser.parse("⟨a > b⟩ & credits > 0")
     assert caught.value.column == 19
+
+
+@given(expressions(("a", "B", "rain", "x_1")))
+def test_logic_in_mixed_spellings_is_not_refused(case):
+    assert nsr.compose("boolean").parser.parse(case[0]) == parse_formula(case[0])

@@ -70,6 +70,7 @@ def test_formatting_round_trips(case):
         ("1 & 0 & 1", "((true & false) & true)", 0, 2),
         ("a -> b -> c <-> ~d", "((a -> (b -> c)) <-> ~d)", 0, 3),
         ("a | b ^ c & ~~d", "(a | (b ^ (c & ~~d)))", 0, 4),
+        ("a&b>c->d", "((a & b) -> (c -> d))", 0, 2),
         ("~(a)", "~a", 1, 0),
         ("[[(1)]]", "true", 3, 0),
         ("not ( True ) and ( True ) is", "(~true & true)", 1, 2),
