@@ -1,6 +1,7 @@
 """The Boolean task."""
 
 import contextlib
+import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -28,14 +29,21 @@ from nsr.plugins.boolean.logic.formula import (
     MAX_LENGTH,
     TOKENS,
     Formula,
+    Program,
 )
 from nsr.plugins.boolean.logic.grading import Criterion, grade, saving
 from nsr.plugins.boolean.logic.minimize import Shortest, shortest
+from nsr.plugins.boolean.logic.order import arranged, as_written, hazard, shortest_safe
 from nsr.plugins.boolean.logic.sat import Deadline
 from nsr.plugins.boolean.logic.semantics import counterexample
 
+log = logging.getLogger(__name__)
+
 _PROMPT = nsr.read_template(Path(__file__).parent / "prompts" / "full.txt")
 _ANSWERS = {constant.tokens: constant for constant in map(Formula.constant, (True, False))}
+
+_SHORTER_IF_PURE = "shorter-if-pure"
+_PURE_NOTE = "a shorter form exists, but it may not be safe to paste; code.pure=true gives it"
 
 
 class BooleanOptions(nsr.Options):
@@ -118,7 +126,11 @@ class BooleanTask(
         """Give the ``exact`` solver's answer, or raise ``LimitError``."""
         if (result := self._simplified.get(problem)) is None:
             try:
-                result = shortest(problem, self._deadline())
+                deadline = self._deadline()
+                if problem.program:
+                    result = shortest_safe(problem, self.simplify(problem.pure), deadline)
+                else:
+                    result = shortest(problem, deadline)
             except nsr.LimitError as error:
                 result = (error.code, error.message)
             self._simplified[problem] = result
@@ -130,15 +142,28 @@ class BooleanTask(
         return self.simplify(problem).formula
 
     def grade(self, problem: Formula, answer: Formula) -> nsr.Grade:
-        criterion = self.options.criterion
-        return grade(problem, _checked(answer), criterion, self.simplify, self._deadline())
+        verdict = self._grade(problem, answer, self.options.criterion)
+        with contextlib.suppress(nsr.LimitError):
+            if problem.program and verdict.correct and self._is_shorter_if_pure(problem, answer):
+                details = {**verdict.details, "note": _PURE_NOTE}
+                return replace(verdict, details=details, marks=frozenset({_SHORTER_IF_PURE}))
+        return verdict
+
+    def present(self, record: nsr.Record) -> nsr.Step | None:
+        """Keep standard output to what can be pasted."""
+        if _SHORTER_IF_PURE in record.marks:
+            log.warning("%s: %s", nsr.shorten(record.input, 60), _PURE_NOTE)
+        is_unsafe = record.details.get("safe") is False
+        return nsr.Step(f"not safe to paste: {record.answer}") if is_unsafe else None
 
     def reward(self, problem: Formula, answer: Formula) -> float:
         """Pay for every part of the possible saving, whatever the criterion."""
-        verdict = grade(problem, _checked(answer), "shorter", self.simplify, self._deadline())
+        verdict = self._grade(problem, answer, "shorter")
         return saving(problem, answer, self.reference(problem)) if verdict.correct else 0.0
 
     def same_answer(self, problem: Formula, first: Formula, second: Formula) -> bool:
+        if problem.program and self._is_safe(problem, first) != self._is_safe(problem, second):
+            return False
         if _checked(first) == _checked(second):
             return True
         first = replace(first, dont_care=problem.dont_care)
@@ -232,6 +257,8 @@ class BooleanTask(
         return _PROMPT
 
     def prompt_fields(self, problem: Formula) -> dict[str, str]:
+        if problem.program:
+            return {"problem": f"{problem}, {_rules(problem.program)}"}
         if problem.dont_care is None:
             return {"problem": str(problem)}
         formula = replace(problem, dont_care=None)
@@ -241,10 +268,39 @@ class BooleanTask(
         return spell(readable_tokens(answer), "plain")
 
     def read_answer(self, problem: Formula, text: str, form: str) -> Formula | None:
-        return read_formula(problem, text, form)
+        answer = read_formula(problem, text, form)
+        return as_written(answer) if answer and problem.program else answer
+
+    def _grade(self, problem: Formula, answer: Formula, criterion: Criterion) -> nsr.Grade:
+        deadline = self._deadline()
+        answer = arranged(problem, _checked(answer), deadline)
+        return grade(problem, answer, criterion, self.simplify, deadline)
+
+    def _is_safe(self, problem: Formula, answer: Formula) -> bool:
+        deadline = self._deadline()
+        return hazard(problem, arranged(problem, _checked(answer), deadline), deadline) is None
+
+    def _is_shorter_if_pure(self, problem: Formula, answer: Formula) -> bool:
+        least = min(size(answer), size(self.reference(problem)))
+        return size(self.reference(problem.pure)) < least
 
     def _deadline(self) -> Deadline:
         return Deadline(self.options.time_limit)
+
+
+def _rules(program: Program) -> str:
+    """Tell a language model what its answer will be held to."""
+    rules = (
+        (program.calls, "the result must call these just as often, in the same order"),
+        (
+            program.fallible,
+            "these can fail or be changed by a call, so the result may evaluate them only where "
+            "the expression does",
+        ),
+        (program.values, "where the value is one of these itself, the result must give it too"),
+    )
+    lists = (f"{rule}: ⟨{'⟩, ⟨'.join(sorted(names))}⟩" for names, rule in rules if names)
+    return f"which runs from left to right and stops once its value is known ({'; '.join(lists)})"
 
 
 def _last_operand_size(label: str, operands: Sequence[tuple[int, int]]) -> tuple[int, int]:

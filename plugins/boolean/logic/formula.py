@@ -3,7 +3,7 @@
 import itertools
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from nsr import Tree
@@ -25,6 +25,19 @@ _SPACED = {operator: f" {operator} " for operator in BINARY}
 
 
 @dataclass(frozen=True)
+class Program:
+    """What the variables of a condition do when it runs. Those not listed are free to move."""
+
+    fallible: frozenset[str] = frozenset()
+    """These can fail, and a call may change their value."""
+    calls: frozenset[str] = frozenset()
+    values: frozenset[str] = frozenset()
+    """If the condition is returned, those whose value may be more than true or false."""
+    gives_bits: bool = False
+    """Whether it may be C, where the operator at its root turns such a value into 0 or 1."""
+
+
+@dataclass(frozen=True)
 class Formula:
     """A formula over ``true false ~ & | ^ -> <->`` and variables. Equal trees make equal formulas.
 
@@ -33,9 +46,11 @@ class Formula:
     Attributes:
         tree: Its operators, constants and literals.
         written: The tokens in source order with the writer's own brackets, if the default
-            parser read it.
+            parser read it. An answer that has them is graded with its operands in that order.
         dont_care: Where this is true, an answer may have either value, whatever ``tree`` has
             there. Two formulas are equal only if their don't-cares are too.
+        program: For a condition that the ``code`` parser read, the variables that are
+            ``fallible`` and those that are ``calls``. An answer must then be safe to paste.
 
     Examples:
         >>> formula = Formula.from_postfix(["true", "A", "~", "&", "~"])
@@ -46,6 +61,7 @@ class Formula:
     tree: Tree
     written: tuple[str, ...] | None = field(default=None, compare=False, repr=False)
     dont_care: "Formula | None" = None
+    program: Program | None = field(default=None, repr=False)
 
     @classmethod
     def constant(cls, value: bool) -> "Formula":
@@ -83,6 +99,11 @@ class Formula:
         literals = set(self.tree.labels).difference(ARITIES)
         literals.update(self.dont_care.variables if self.dont_care else ())
         return tuple(sorted({variable_of(literal) for literal in literals}, key=name_order))
+
+    @cached_property
+    def pure(self) -> "Formula":
+        """The same formula without a ``program``, so that its variables are free to move."""
+        return replace(self, program=None)
 
     @property
     def is_closed(self) -> bool:

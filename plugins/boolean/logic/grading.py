@@ -1,6 +1,7 @@
 """Judging a simplification."""
 
 import itertools
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, Literal
@@ -11,6 +12,7 @@ from nsr.plugins.boolean.logic.evaluation import evaluate
 from nsr.plugins.boolean.logic.expansion import Size, size
 from nsr.plugins.boolean.logic.formula import FALSE, NOT, TRUE, Formula
 from nsr.plugins.boolean.logic.minimize import Shortest
+from nsr.plugins.boolean.logic.order import hazard
 from nsr.plugins.boolean.logic.sat import Deadline
 from nsr.plugins.boolean.logic.semantics import counterexample
 
@@ -21,7 +23,7 @@ Simplify = Callable[[Formula], Shortest]
 def grade(
     problem: Formula, answer: Formula, criterion: Criterion, simplify: Simplify, deadline: Deadline
 ) -> nsr.Grade:
-    """An answer must be equivalent, and as short as the criterion asks."""
+    """An answer must be equivalent, safe if it is for a program, and as short as the criterion asks."""
     given, own = size(problem), size(answer)
     # A closed problem's value is already known, so it need not be evaluated again.
     witness = counterexample(
@@ -41,6 +43,11 @@ def grade(
         details |= {"criterion": criterion, "shortest": False}
     if witness is not None:
         return nsr.Grade(False, details, _difference(answer, witness))
+    if problem.program:
+        danger = hazard(problem, answer, deadline)
+        details["safe"] = danger is None
+        if danger:
+            return nsr.Grade(False, details, f"not safe to paste: {danger}")
     is_enough = criterion == "shorter" and own < given and bool(problem.variables)
     try:
         best = simplify(problem)
@@ -66,21 +73,27 @@ def grade(
 
 def _excess(problem: Formula, answer: Formula, best: Shortest, simplify: Simplify) -> str | None:
     """Say why an equivalent answer is not a shortest one."""
-    labels = answer.tree.labels
-    if len(labels) > 1 and (TRUE in labels or FALSE in labels):
-        return "it still holds a constant"
-    if any(last == NOT == first[0] for first, last in itertools.pairwise(labels)):
-        return "it still holds a double negation"
     own, least = size(answer).literals, size(best.formula).literals
+    # A program may need some, as in "save() and False" or "return !!x".
+    needed = _leftovers(best.formula) if problem.program else Counter()
+    if (left := _leftovers(answer) - needed) and not (problem.program and own < least):
+        return f"it still holds a {min(left)}"
     if own <= least:
         return None
     # An unproved reference may owe its length to how the input was written. So an answer that
     # took another road passes if the search can take nothing from it either.
     if not best.proved and size(answer) < size(problem):
-        again = simplify(replace(answer, dont_care=problem.dont_care))
+        again = simplify(replace(answer, dont_care=problem.dont_care, program=problem.program))
         if own <= size(again.formula).literals:
             return None
     return f"not the shortest: it has {nsr.counted(own, 'literal')}, and {least:,} suffice"
+
+
+def _leftovers(formula: Formula) -> Counter[str]:
+    labels = formula.tree.labels
+    constants = labels.count(TRUE) + labels.count(FALSE) if len(labels) > 1 else 0
+    doubled = sum(last == NOT == first[0] for first, last in itertools.pairwise(labels))
+    return Counter({"constant": constants, "double negation": doubled})
 
 
 def saving(problem: Formula, answer: Formula, shortest: Formula) -> float:

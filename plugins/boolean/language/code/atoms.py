@@ -1,14 +1,25 @@
-"""The atoms of a condition: which are the same, which are complements, and how each is written."""
+"""The atoms of a condition: which are the same, what each can do, and how each is written."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from nsr.plugins.boolean.language.code.words import Word, as_written, evenly_spaced
 from nsr.plugins.boolean.language.styles import Style
-from nsr.plugins.boolean.logic.formula import FALSE, NOT, TRUE, variable_of
+from nsr.plugins.boolean.logic.formula import FALSE, NOT, TRUE, Program, variable_of
 
 _NEGATIVES = {"==": "!=", "===": "!==", "in": "not in", "is": "is not"}
 _POSITIVES = {negative: positive for positive, negative in _NEGATIVES.items()}
+
+_ACTIONS = {"await", "new", "delete", "yield", "="}
+_NO_FUNCTIONS = {"sizeof", "alignof", "typeof"}
+# A call can assign to a name that follows one of these, and after typeof it may not exist.
+_EXPOSING = {"&", ">>", "out", "ref", "typeof"}
+_INTERPOLATED = re.compile(r"(?i:r?f|fr)['\"].*\{|`.*\$\{", re.DOTALL)
+# These match an atom's shape, in which a name is n and a literal l.
+_PLAIN = r"(?:n(?: :: n)*|(?:- )?l)"
+_FREE = re.compile(rf"{_PLAIN}(?: (?:[=!]==?|is(?: not)?) {_PLAIN})?")
+_READS_STREAM = re.compile(r"n(?: (?:::|\.|->) n)*(?: >> n)+")
 
 
 class Span(NamedTuple):
@@ -30,6 +41,8 @@ class Atom(NamedTuple):
     text: str
     kind: str
     complement: str | None = None
+    words: Sequence[Word] = ()
+    is_boolean: bool = False
 
 
 def is_python(words: Sequence[Word]) -> bool:
@@ -41,8 +54,11 @@ def is_python(words: Sequence[Word]) -> bool:
 def read_atom(words: Sequence[Word], span: Span, *, python: bool) -> tuple[str, bool, Atom]:
     """Give an atom's variable, whether the text negates it, and how to write it."""
     own = words[span.start : span.stop]
-    if span.equality is None or (span.is_on_bits and not python):
-        return _variable(evenly_spaced(own), span), False, Atom(as_written(own), span.kind)
+    is_bits = span.is_on_bits and not python
+    if span.equality is None or is_bits:
+        is_order = span.kind == "comparison" and all(word.text != "<=>" for word in own)
+        atom = Atom(as_written(own), span.kind, None, own, is_order and not is_bits)
+        return _variable(evenly_spaced(own), span), False, atom
 
     left, right = words[span.start : span.equality.start], words[span.equality.stop : span.stop]
     operator = words[span.equality.start : span.equality.stop]
@@ -56,7 +72,59 @@ def read_atom(words: Sequence[Word], span: Span, *, python: bool) -> tuple[str, 
     # JavaScript has "in", but no "not in".
     has_complement = python or given != positive or not positive.isalpha()
     name = _variable(f"{evenly_spaced(left)} {positive} {evenly_spaced(right)}", span)
-    return name, given != positive, Atom(text, span.kind, complement if has_complement else None)
+    atom = Atom(text, span.kind, complement if has_complement else None, own, is_boolean=True)
+    return name, given != positive, atom
+
+
+def program_of(
+    atoms: Mapping[str, Atom], root: str, keyword: str | None, *, python: bool
+) -> Program | None:
+    """Say what the atoms can do when they run. Whatever is not known to be harmless can fail."""
+    exposed = set() if python else {name for atom in atoms.values() for name in _exposed(atom)}
+    calls, fallible = set(), set()
+    for name, atom in atoms.items():
+        shape = " ".join(map(_shape, atom.words))
+        if _calls(atom.words, keyword) or (not python and _READS_STREAM.fullmatch(shape)):
+            calls.add(name)
+        elif not _FREE.fullmatch(shape) or any(word.text in exposed for word in atom.words):
+            fallible.add(name)
+    values = {name for name, atom in atoms.items() if keyword == "return" and not atom.is_boolean}
+    if not (calls or fallible or values):
+        return None
+    gives_bits = bool(values) and not python and root not in values
+    return Program(frozenset(fallible), frozenset(calls), frozenset(values), gives_bits)
+
+
+def _shape(word: Word) -> str:
+    if word.kind == "literal":
+        return "string" if _INTERPOLATED.match(word.text) else "l"
+    return "n" if word.kind == "name" else word.text
+
+
+def _calls(words: Sequence[Word], keyword: str | None) -> bool:
+    operators = _NO_FUNCTIONS | ({"defined"} if keyword == "#if" else set())
+    closers = {"?.", ">", ">>", ">>>"} if any(word.text == "<" for word in words) else {"?."}
+    for before, word in zip((None, *words), words, strict=False):
+        if word.text in _ACTIONS or (_shape(word) == "string" and "(" in word.text):
+            return True
+        if before is None or before.text in operators:
+            continue
+        # As in f(x), f?.(x), f<T>(x), T{x} and tag`x`, but not in a > (b).
+        if word.text[0] in "({`" and (before.ends_operand or before.text in closers):
+            return True
+    return False
+
+
+def _exposed(atom: Atom) -> Iterator[str]:
+    """Give the names that are not as plain as they look, such as ``n`` after ``read(&n)``."""
+    is_exposing = False
+    for before, word in zip((None, *atom.words), atom.words, strict=False):
+        if is_exposing and word.kind == "name":
+            yield word.text
+        if before and word.text == "=":
+            yield before.text
+        is_and = word.text == "&" and before is not None and before.kind in ("name", "literal")
+        is_exposing = (word.text in _EXPOSING and not is_and) or (is_exposing and word.text == "(")
 
 
 def style_of(words: Sequence[Word], atoms: Mapping[str, Atom], *, alone: bool = False) -> Style:

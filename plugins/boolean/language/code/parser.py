@@ -1,55 +1,85 @@
 """Reading a condition as a formula over opaque atoms, and writing answers that can replace it."""
 
 import logging
-from dataclasses import dataclass
-from functools import lru_cache
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from lark import Token
+from pydantic import Field
 
-from nsr import NsrError, ParseError, Parser, shorten
-from nsr.plugins.boolean.language.code.atoms import Atom, Span, is_python, read_atom, style_of
+from nsr import LimitError, NsrError, Options, ParseError, Parser, shorten
+from nsr.plugins.boolean.language.code.atoms import (
+    Atom,
+    Span,
+    is_python,
+    program_of,
+    read_atom,
+    style_of,
+)
 from nsr.plugins.boolean.language.code.terminals import CONSTANTS, condition_of, terminals
-from nsr.plugins.boolean.language.code.words import Word, read_words
+from nsr.plugins.boolean.language.code.words import DIRECTIVE, Word, read_words
 from nsr.plugins.boolean.language.lalr import Grammar, GrammarError, check_length
 from nsr.plugins.boolean.language.styles import in_order
 from nsr.plugins.boolean.language.syntax_errors import explain_at
 from nsr.plugins.boolean.language.warner import Warner
 from nsr.plugins.boolean.logic.formula import AND, NOT, OR, Formula
+from nsr.plugins.boolean.logic.order import arranged, as_written
+from nsr.plugins.boolean.logic.sat import Deadline
 
 log = logging.getLogger(__name__)
+
+_ALL_BITS = "& | ^ work on bits, so all of it is one atom; the default parser reads them as logic"
+
+
+class CodeOptions(Options):
+    pure: bool = Field(
+        default=False,
+        description="Assume that no atom can fail or has an effect, and that only truth matters. "
+        "Answers can then be shorter, and unsafe to paste",
+    )
 
 
 class CodeParser(Parser[Formula]):
     """Reads conditions from C, Java, JavaScript and Python, and answers in the same language."""
 
+    Options = CodeOptions
+    options: CodeOptions
+
     def __init__(self, task: Any, options: Any = None) -> None:
         super().__init__(task, options)
         self._warner = Warner()
         # A record has two answers, and each is written in the style of the same text.
-        self._read = lru_cache(maxsize=1)(_read)
+        self._read = lru_cache(maxsize=1)(partial(_read, pure=self.options.pure))
 
     def parse(self, text: str) -> Formula:
-        condition = self._read(text)
-        self._warner.warn(text, condition.doubt)
-        return condition.formula
+        formula, _, atoms, _ = self._read(text)
+        if len(formula.tree) == 1 and any(atom.kind == "bitwise" for atom in atoms.values()):
+            self._warner.warn(text, _ALL_BITS)
+        return formula
 
     def format(self, problem: Formula) -> str:
         if problem.dont_care:
             log.warning("code has no don't-cares, so they are left out; an answer may be longer")
         atoms = {name: _atom_called(name) for name in problem.variables}
-        return style_of([], atoms).write(problem, keep_grouping=True)
+        if not (problem.program and problem.program.values):
+            return style_of([], atoms).write(problem, keep_grouping=True)
+        style = style_of([] if problem.program.gives_bits else read_words("True"), atoms)
+        return "return " + style.write(problem, keep_grouping=True)
 
     def dump_answer(self, answer: Formula, text: str) -> str:
-        _, words, atoms, _ = self._read(text)
-        # A guard such as "p != null" should stay ahead of what it guards.
-        ordered = in_order(answer, {name: position for position, name in enumerate(atoms)})
-        return style_of(words, atoms, alone=len(ordered.tree) == 1).write(ordered)
+        problem, words, atoms, _ = self._read(text)
+        if problem.program:
+            with suppress(LimitError):  # Then grading has failed as well, and says why.
+                answer = arranged(problem, answer, Deadline(self.task.options.time_limit))
+        else:
+            answer = in_order(answer, {name: position for position, name in enumerate(atoms)})
+        return style_of(words, atoms, alone=len(answer.tree) == 1).write(answer)
 
     def load_answer(self, value: Any, text: str) -> Formula:
         try:
-            return _read(str(value), self._read(text).words).formula
+            return as_written(_read(str(value), self._read(text)).formula)
         except ParseError as error:
             raise ValueError(error.message) from error
 
@@ -59,54 +89,46 @@ class _Condition(NamedTuple):
     words: list[Word]
     atoms: dict[str, Atom]
     """By the name of their variable, in the order of the text."""
-    doubt: str | None
+    is_value: bool
+    """Whether more than its truth matters, so that ``0`` is not ``false``."""
 
 
-def _read(text: str, problem: list[Word] | None = None) -> _Condition:
-    """Read a condition or, given the words of its problem, an answer in the same language."""
+def _read(text: str, problem: _Condition | None = None, *, pure: bool = True) -> _Condition:
+    """Read a condition or, given its problem, an answer in the same language."""
     check_length(text)
-    words, is_statement = condition_of(read_words(text))
-    tokens = terminals(text, words, is_statement=is_statement)
+    words, keyword = condition_of(read_words(text))
+    tokens = terminals(text, words, is_statement=keyword is not None)
     try:
         postfix = _GRAMMAR.postfix(tokens)
     except GrammarError as error:
         raise explain_at(text, tokens, error) from None
     labels: list[str] = []
     atoms: dict[str, Atom] = {}
-    python = is_python(problem or words)
+    python = is_python(problem.words if problem else words)
+    is_value = problem.is_value if problem else keyword == "return" and not pure
     for each in postfix:
         if not isinstance(each, Span):
             labels.append(each)
-        elif each.kind == "constant":
+        elif each.kind == "constant" and not (is_value and words[each.start].kind == "literal"):
             labels.append(CONSTANTS[words[each.start].text])
         else:
             name, is_negated, atom = read_atom(words, each, python=python)
             labels += (name, NOT) if is_negated else (name,)
             atoms.setdefault(name, atom)
-    return _Condition(Formula.from_postfix(labels), words, atoms, _doubt(words, tokens, postfix))
+    formula = Formula.from_postfix(labels)
+    if not pure:
+        keyword = "#if" if DIRECTIVE.match(text) else keyword
+        formula = replace(formula, program=program_of(atoms, labels[-1], keyword, python=python))
+    return _Condition(formula, words, atoms, is_value)
 
 
 def _atom_called(name: str) -> Atom:
+    if name in ("0", "1"):
+        return Atom(name, "term")
     try:
         return _read(name).atoms[name]
     except (ParseError, KeyError):
         raise NsrError(f"code cannot name '{shorten(name)}'; leave out --parser") from None
-
-
-def _doubt(words: list[Word], tokens: list[Token], postfix: tuple[Any, ...]) -> str | None:
-    logic = ("_AND", "_OR", "NOT", "BANG")
-    if len({words[each.value[0]].kind for each in tokens if each.type in logic}) > 1:
-        return "it mixes && || ! with and, or, not; the words are read with Python's precedence"
-    for before, arrow, after in zip(words, words[1:], words[2:], strict=False):
-        if arrow.text == "->" and before.end < arrow.start and arrow.end < after.start:
-            return "'->' is read as a member, not as a lambda or an implication"
-    if any(word.text == "//" for word in words) and words[-1].kind == "name":
-        return "'//' is read as Python's division; if it starts a comment, leave that out"
-    if len(postfix) == 1 and any(each.type == "BITWISE" for each in tokens):
-        return (
-            "& | ^ work on bits, so all of it is one atom; the default parser reads them as logic"
-        )
-    return None
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,6 +136,11 @@ class _Node:
     span: Span
     written: int
     """How many labels had been written before its own."""
+
+
+def _is_on_bits(children: list[Any]) -> bool:
+    spans = (each.span for each in children if isinstance(each, _Node))
+    return any(span.kind == "bitwise" or span.is_on_bits for span in spans)
 
 
 class _CodeGrammar(Grammar):
@@ -144,18 +171,17 @@ class _CodeGrammar(Grammar):
         return self._atom(children, "bitwise")
 
     def order(self, children: list[Any]) -> _Node:
-        return self._atom(children, "comparison")
+        return self._atom(children, "comparison", None, _is_on_bits(children))
 
     def choice(self, children: list[Any]) -> _Node:
         return self._atom(children, "choice")
 
     def equality(self, children: list[Any]) -> _Node:
-        left, operator, right = children
+        left, operator, _ = children
         # "a < b != c" is no negation of "a < b == c" in Python, where comparisons chain.
         if left.span.kind == "comparison":
             return self.order(children)
-        is_on_bits = "bitwise" in (left.span.kind, right.span.kind)
-        return self._atom(children, "comparison", operator.value, is_on_bits)
+        return self._atom(children, "comparison", operator.value, _is_on_bits(children))
 
     def _logic(self, children: list[Any], label: str) -> _Node:
         node = self._node(children, "term")

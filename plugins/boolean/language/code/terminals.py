@@ -41,6 +41,10 @@ _STATEMENTS = {"if", "elif", "while", "return", "assert"}
 _CHANGES = re.compile(r"\+\+|--|(?:[-+*/%&|^@:?]+|<<|>>>?)=")
 # Round brackets that hold one of these are a tuple, a generator or a function.
 _NOT_A_GROUP = {",", "for", "=>"}
+_RIVALS = dict.fromkeys(("&&", "||"), ("and", "or", "not")) | {"not": ("&&", "||", "!")}
+_RIVALS |= dict.fromkeys(("and", "or"), ("&&", "||")) | {"!": ("not",)}
+# What can both follow template arguments and start the right side of a comparison.
+_AFTER_TEMPLATE = {"::", "(", "[", "{", "-", "+", "*", "&"}
 
 # These match a text's shape, which has one character for each word: n for a name.
 _SHAPES = {">>": "»", ">>>": "»", "::": "."} | dict.fromkeys(("AND", "OR", "XOR", "NOT"), "k")
@@ -52,15 +56,15 @@ _TYPE_TEST = re.compile(rf"k{_TYPE}n?(?=[k)?:&|]|$)")
 _GENERIC = re.compile(r"n<[n.,?<\[\]*]{0,60}[>»]{1,3}(?=[(.])")
 
 
-def condition_of(words: list[Word]) -> tuple[list[Word], bool]:
-    """Drop what surrounds a pasted condition, as in ``} else if (a) {``. Say if a keyword went."""
+def condition_of(words: list[Word]) -> tuple[list[Word], str | None]:
+    """Drop what surrounds a pasted condition, as in ``} else if (a) {``. Give its keyword too."""
     start = 0
     for optional in ("}", "else"):
         start += start < len(words) and words[start].text == optional
     is_statement = start + 1 < len(words) and words[start].text in _STATEMENTS
     rest = words[start + 1 :] if is_statement else words
     has_end = rest and rest[-1].text in ("{", ":", ";")
-    return rest[:-1] if has_end else rest, is_statement
+    return rest[:-1] if has_end else rest, words[start].text if is_statement else None
 
 
 def terminals(text: str, words: Sequence[Word], *, is_statement: bool) -> list[Token]:
@@ -76,7 +80,56 @@ def terminals(text: str, words: Sequence[Word], *, is_statement: bool) -> list[T
         tokens.append(placed(terminal, range(index, end), words[index].start, words[end - 1].end))
         index = end
         follows_operand = terminal in _ENDS_OPERAND
+    _refuse_two_readings(text, words, tokens)
     return tokens
+
+
+def _refuse_two_readings(text: str, words: Sequence[Word], tokens: Sequence[Token]) -> None:
+    """Refuse what languages read differently, where the text does not show which one it is in."""
+
+    def spaces(index: int) -> tuple[bool, bool]:
+        before, word, after = words[index - 1 : index + 2]
+        return before.end < word.start, word.end < after.start
+
+    used: set[str] = set()
+    # For each open group, its "<" that may open template arguments, and its last && or ||.
+    angles: list[list[int]] = [[]]
+    joints = [-1]
+    for token in tokens[:-1]:
+        index = token.value[0]
+        word, after, doubt = words[index], words[index + 1].text, None
+        if token.type in ("_AND", "_OR", "NOT", "BANG"):
+            if rivals := used.intersection(_RIVALS[word.text]):
+                doubt = (
+                    f"languages disagree on whether '{word.text}' or '{min(rivals)}' comes first; "
+                    "write only && || !, or only and, or, not"
+                )
+            used.add(word.text)
+            joints[-1] = index if token.type[0] == "_" else joints[-1]
+        elif token.type == "LPAR":
+            angles.append([])
+            joints.append(-1)
+        elif token.type == "RPAR":
+            del angles[-1], joints[-1]
+        elif index == 0:
+            continue
+        elif word.text == "->" and all(spaces(index)):
+            doubt = "'->' may be a lambda or an implication; write a member without spaces"
+        elif word.text == "<" and words[index - 1].kind == "name":
+            if not (angles[-1] and all(spaces(index)) and not all(spaces(angles[-1][-1]))):
+                angles[-1].append(index)
+        elif word.text in (">", ">>") and angles[-1] and after in _AFTER_TEMPLATE:
+            opener = angles[-1].pop()
+            is_sign = after in "-+*&" and (spaces(index)[0] or not spaces(index)[1])
+            is_spaced = all(spaces(opener) + spaces(index))
+            if opener < joints[-1] and (after == "::" or not (is_sign or is_spaced)):
+                word = words[opener]
+                doubt = (
+                    "'<' may open template arguments that hold && or ||; put round brackets "
+                    "around each such argument, or around each comparison"
+                )
+        if doubt:
+            raise ParseError(doubt, text, word.start)
 
 
 class _Finder:
@@ -159,7 +212,7 @@ def _shape(word: Word) -> str:
 
 def _side_effect(text: str, word: Word) -> ParseError:
     message = (
-        f"'{shorten(word.text)}' changes a variable, so the order of the atoms would matter; "
-        "give a condition without side effects"
+        f"'{shorten(word.text)}' changes a variable, which nsr cannot follow; "
+        "do that before the condition"
     )
     return ParseError(message + ", and compare with '=='" * (word.text == "="), text, word.start)

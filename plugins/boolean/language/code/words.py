@@ -1,7 +1,9 @@
 """Cutting source code into words, and joining words into text again."""
 
+import itertools
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from nsr import ParseError
@@ -28,12 +30,12 @@ _REGEX = re.compile(r"(?P<literal>/(?:\\.|\[(?:\\.|[^\]\\\n])*+\]|[^/\\\[\n])++/
 _BLANK = r"\s++|\\\r?\n|/\*.*?\*/"
 _C_BLANKS = re.compile(rf"(?:{_BLANK}|//[^\n]*)*+", re.DOTALL)
 _PYTHON_BLANKS = re.compile(rf"(?:{_BLANK}|(?<!\.)#[^\n]*)*+", re.DOTALL)
-_DIRECTIVE = re.compile(r"\s*#\s*(?=(?:el)?if\b)")
+DIRECTIVE = re.compile(r"\s*#\s*(?=(?:el)?if\b)")
 _ONLY_IN_C = {"&&", "||", "!", "===", "!==", ";"}
-# What follows a whole "if (...)" is a comment, unless it could finish a comparison in Python.
-_C_STATEMENT = re.compile(
-    r"\s*+(?:else )?(?:if|while)\s*\([^\n]*?\)\s*+(?:\{\s*+//|//(?=\s*+[^\W\d])[^\n<>=:]*+$)"
-)
+_COMPARISONS = {"==", "!=", "<", "<=", ">", ">=", "instanceof"}
+_NESTING = dict.fromkeys("([{", 1) | dict.fromkeys(")]}", -1)
+_SLASHES = re.compile(r"\s*+(?P<brace>\{\s*+)?(?P<slashes>//)(?P<rest>[^\n]*)")
+_PROSE = re.compile(r"\s*+[^\W\d][^<>=:]*+")
 
 
 class Word(NamedTuple):
@@ -53,16 +55,37 @@ class Word(NamedTuple):
 
 def read_words(text: str) -> list[Word]:
     """Give the words without the comments. ``//`` starts one in C, and divides in Python."""
-    start = directive.end() if (directive := _DIRECTIVE.match(text)) else 0
-    is_c = bool(_C_STATEMENT.match(text))
-    try:
+    start = directive.end() if (directive := DIRECTIVE.match(text)) else 0
+    words: list[Word] = []
+    with suppress(ParseError):  # Python may be able to read it. If not, the same error comes again.
         for word in _scan(text, start, _C_BLANKS):
-            if word.text[0] == "#" and not is_c and text[word.start - 1] != ".":
+            if word.text[0] == "#" and text[word.start - 1] != ".":
                 break
-            is_c = is_c or word.text in _ONLY_IN_C
-    except ParseError:
-        pass  # Python may be able to read it. If not, the same error comes again.
+            words.append(word)
+    is_c = directive or any(word.text in _ONLY_IN_C for word in words) or _has_comment(text, words)
     return list(_scan(text, start, _C_BLANKS if is_c else _PYTHON_BLANKS))
+
+
+def _has_comment(text: str, words: Sequence[Word]) -> bool:
+    """Say whether ``//`` after a whole ``if (...)`` starts a comment, or refuse to guess."""
+    head = list(itertools.dropwhile(lambda word: word.text in ("}", "else"), words))
+    if [word.text for word in head[:2]] not in (["if", "("], ["while", "("]):
+        return False
+    depth, compares = 0, False
+    for word in head[1:]:
+        depth += _NESTING.get(word.text, 0)
+        compares = compares or (depth == 1 and word.text in _COMPARISONS)
+        if depth == 0:
+            break
+    if depth or not (after := _SLASHES.match(text, word.end)):
+        return False
+    # Nobody divides a comparison, and no Python has a brace there.
+    if after["brace"] or (compares and not after["rest"].rstrip().endswith(":")):
+        return True
+    if _PROSE.fullmatch(after["rest"]):
+        message = "'//' may divide or start a comment; end Python with ':', or drop the comment"
+        raise ParseError(message, text, after.start("slashes"))
+    return False
 
 
 def as_written(words: Sequence[Word]) -> str:

@@ -70,6 +70,8 @@ return !(!x.ok() || x.size()==0);                      ==> x.ok() && x.size()!=0
 )
 def test_the_answer_is_in_the_style_of_the_condition(code, text, answer):
     (record,) = code.solve(text)
+    if "shorter-if-pure" in record.marks:
+        (record,) = nsr.compose("boolean", parser="code", options={"code.pure": True}).solve(text)
     assert (record.status, record.answer, record.expected) == ("correct", answer, answer)
 
 
@@ -113,6 +115,19 @@ def test_nothing_more_is_assumed(code, text):
         ("(n = read(fd)) > 0 && n < 5", 4, "changes a variable"),
         ("a[i++] && a[i++]", 4, "changes a variable"),
         ("(m := f(x)) and m", 4, "changes a variable"),
+        ("$a || $b and !$a", 10, "languages disagree"),
+        ("a or b && c", 8, "languages disagree"),
+        ("a && not b == c", 6, "languages disagree"),
+        ("not a == b or !c", 15, "languages disagree"),
+        ("x -> a && b || a", 3, "lambda"),
+        ("Flag<a || !b || c>::set || b", 5, "template arguments"),
+        ("Flag < a or b > :: set or a", 6, "template arguments"),
+        ("i < n && G<a || x < y || b>::v", 11, "template arguments"),
+        ("G<a || H<b || c>>::v || c", 9, "template arguments"),
+        ("!run<a && b && a>(x)", 5, "template arguments"),
+        ("N<a || b || a> - 1", 2, "template arguments"),
+        ("if (a + b) // n and ok", 12, "may divide or start a comment"),
+        ("} else if (ready) // at last", 19, "may divide or start a comment"),
     ],
 )
 def test_errors_have_a_place_and_a_cause(code, text, column, message):
@@ -122,10 +137,25 @@ def test_errors_have_a_place_and_a_cause(code, text, column, message):
     assert message in caught.value.message
 
 
-@pytest.mark.parametrize("text", ["a & b | a & !b", "a && not b == c", "x -> a && b || a"])
-def test_a_doubtful_condition_gets_a_warning(caplog, text):
-    nsr.compose("boolean", parser="code").solve(text)
-    assert len(caplog.messages) == 1
+@pytest.mark.parametrize(
+    ("text", "atoms"),
+    [
+        ("Flag<(a || b)>::set || b", 2),
+        ("i < n && j > (k + 1)", 2),
+        ("i<n && j>-1", 2),
+        ("i<n && j>k", 2),
+        ("i<n && Box<T>::ok", 2),
+        ("!$a and $b", 2),
+        ("x is not null && y", 2),
+    ],
+)
+def test_what_has_one_reading_is_not_refused(code, text, atoms):
+    assert len(code.parser.parse(text).variables) == atoms
+
+
+def test_logic_on_bits_is_sent_to_the_default_parser(code, caplog):
+    code.solve("a & b | a & !b")
+    assert "the default parser" in caplog.text
 
 
 PYTHON_ATOMS = [
@@ -212,12 +242,10 @@ def test_a_language_model_can_name_the_atoms(code):
         ("while (n == 0) // don't divide", "n == 0"),
         ("if (a + b) // n > 3", "(a + b) // n > 3"),
         ("if (a + b) // n:", "(a + b) // n"),
+        ("if (a > 0) // n == 0 is handled above", "a > 0"),
+        ("if (a) and (b + c) // n and a", "a and (b + c) // n"),
+        ("total // n or total // n", "total // n"),
     ],
 )
 def test_two_slashes_after_a_whole_statement_start_a_comment(code, text, answer):
     assert code.solve([text])[0].answer == answer
-
-
-def test_two_slashes_that_could_be_either_get_a_warning(code, caplog):
-    code.solve(["count > 0 // guard"])
-    assert "Python's division" in caplog.text

@@ -9,7 +9,9 @@ def test_each_case_is_as_short_as_its_right_answer():
     rows = [r for r in rows if r["task"] == "simplify" and "min_literals" in r["right_answer"]]
     assert len(rows) >= 10
     for row in rows:
-        pipeline, right = nsr.compose("boolean", parser=row.get("parser")), row["right_answer"]
+        options = {"code.pure": True} if row["kind"] == "function calls" else {}
+        pipeline = nsr.compose("boolean", parser=row.get("parser"), options=options)
+        right = row["right_answer"]
         (record,) = pipeline.solve(row["input"])
         if atom := right.get("atoms", {}).get(right["example"]):
             assert record.answer == atom
