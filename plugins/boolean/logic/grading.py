@@ -23,7 +23,7 @@ Simplify = Callable[[Formula], Shortest]
 def grade(
     problem: Formula, answer: Formula, criterion: Criterion, simplify: Simplify, deadline: Deadline
 ) -> nsr.Grade:
-    """An answer must be equivalent, safe if it is for a program, and as short as the criterion asks."""
+    """An answer must be equivalent, safe to paste, and as short as the criterion asks."""
     given, own = size(problem), size(answer)
     # A closed problem's value is already known, so it need not be evaluated again.
     witness = counterexample(

@@ -80,56 +80,61 @@ def terminals(text: str, words: Sequence[Word], *, is_statement: bool) -> list[T
         tokens.append(placed(terminal, range(index, end), words[index].start, words[end - 1].end))
         index = end
         follows_operand = terminal in _ENDS_OPERAND
-    _refuse_two_readings(text, words, tokens)
+    _refuse_mixed_languages(text, words, tokens)
+    _refuse_logic_in_templates(text, words, tokens)
     return tokens
 
 
-def _refuse_two_readings(text: str, words: Sequence[Word], tokens: Sequence[Token]) -> None:
-    """Refuse what languages read differently, where the text does not show which one it is in."""
-
-    def spaces(index: int) -> tuple[bool, bool]:
-        before, word, after = words[index - 1 : index + 2]
-        return before.end < word.start, word.end < after.start
-
+def _refuse_mixed_languages(text: str, words: Sequence[Word], tokens: Sequence[Token]) -> None:
     used: set[str] = set()
-    # For each open group, its "<" that may open template arguments, and its last && or ||.
-    angles: list[list[int]] = [[]]
-    joints = [-1]
-    for token in tokens[:-1]:
-        index = token.value[0]
-        word, after, doubt = words[index], words[index + 1].text, None
+    for token in tokens:
+        word = words[token.value[0]]
         if token.type in ("_AND", "_OR", "NOT", "BANG"):
             if rivals := used.intersection(_RIVALS[word.text]):
-                doubt = (
+                message = (
                     f"languages disagree on whether '{word.text}' or '{min(rivals)}' comes first; "
                     "write only && || !, or only and, or, not"
                 )
+                raise ParseError(message, text, word.start)
             used.add(word.text)
-            joints[-1] = index if token.type[0] == "_" else joints[-1]
+        elif word.text == "->" and all(_spaces(text, word)):
+            message = "'->' may be a lambda or an implication; write a member without spaces"
+            raise ParseError(message, text, word.start)
+
+
+def _refuse_logic_in_templates(text: str, words: Sequence[Word], tokens: Sequence[Token]) -> None:
+    """``f<a && b>(c)`` is one call in C++, and two comparisons anywhere else."""
+    # For each open group: every "<" that may open template arguments, and the last && or ||.
+    openers: list[list[Word]] = [[]]
+    joints = [-1]
+    for before, token, after in zip([*tokens[:1], *tokens], tokens, tokens[1:], strict=False):
+        word, following = words[token.value[0]], words[after.value[0]].text
+        spaces = _spaces(text, word)
+        if token.type in ("_AND", "_OR"):
+            joints[-1] = word.start
         elif token.type == "LPAR":
-            angles.append([])
+            openers.append([])
             joints.append(-1)
         elif token.type == "RPAR":
-            del angles[-1], joints[-1]
-        elif index == 0:
-            continue
-        elif word.text == "->" and all(spaces(index)):
-            doubt = "'->' may be a lambda or an implication; write a member without spaces"
-        elif word.text == "<" and words[index - 1].kind == "name":
-            if not (angles[-1] and all(spaces(index)) and not all(spaces(angles[-1][-1]))):
-                angles[-1].append(index)
-        elif word.text in (">", ">>") and angles[-1] and after in _AFTER_TEMPLATE:
-            opener = angles[-1].pop()
-            is_sign = after in "-+*&" and (spaces(index)[0] or not spaces(index)[1])
-            is_spaced = all(spaces(opener) + spaces(index))
-            if opener < joints[-1] and (after == "::" or not (is_sign or is_spaced)):
-                word = words[opener]
-                doubt = (
+            del openers[-1], joints[-1]
+        elif word.text == "<" and before.type == "NAME":
+            if not (all(spaces) and openers[-1] and not all(_spaces(text, openers[-1][-1]))):
+                openers[-1].append(word)
+        elif word.text in (">", ">>", ">>>") and openers[-1] and following in _AFTER_TEMPLATE:
+            opener = openers[-1][-len(word.text) :][0]
+            del openers[-1][-len(word.text) :]
+            is_sign = following in "-+*&" and (spaces[0] or not spaces[1])
+            compares = following != "::" and (is_sign or all(spaces + _spaces(text, opener)))
+            if opener.start < joints[-1] and not compares:
+                message = (
                     "'<' may open template arguments that hold && or ||; put round brackets "
                     "around each such argument, or around each comparison"
                 )
-        if doubt:
-            raise ParseError(doubt, text, word.start)
+                raise ParseError(message, text, opener.start)
+
+
+def _spaces(text: str, word: Word) -> tuple[bool, bool]:
+    return text[word.start - 1 : word.start].isspace(), text[word.end : word.end + 1].isspace()
 
 
 class _Finder:

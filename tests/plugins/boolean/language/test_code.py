@@ -123,7 +123,7 @@ def test_nothing_more_is_assumed(code, text):
         ("Flag<a || !b || c>::set || b", 5, "template arguments"),
         ("Flag < a or b > :: set or a", 6, "template arguments"),
         ("i < n && G<a || x < y || b>::v", 11, "template arguments"),
-        ("G<a || H<b || c>>::v || c", 9, "template arguments"),
+        ("G<a || H<3>>::v || a", 2, "template arguments"),
         ("!run<a && b && a>(x)", 5, "template arguments"),
         ("N<a || b || a> - 1", 2, "template arguments"),
         ("if (a + b) // n and ok", 12, "may divide or start a comment"),
