@@ -150,11 +150,11 @@ class _Judge:
             return f"it returns {shorten(labels[-1])} itself, where C gives 0 or 1 for the input"
         if tests == self._tests:
             return None
-        with Clauses() as clauses:
+        with Clauses(self._deadline) as clauses:
             logic = _Logic(clauses.leaf, lambda *pair: clauses.gate(AND, pair), operator.neg)
             faults = self._faults(self._run(self._tests, logic), self._run(tests, logic), logic)
             fails = clauses.gate(OR, [clauses.leaf(FALSE), *(states for _, states in faults)])
-            if (state := clauses.example([fails], self._deadline)) is None:
+            if (state := clauses.example([fails])) is None:
                 return None
         logic = _bits(lambda name: -state[name])
         given, own = self._run(self._tests, logic), self._run(tests, logic)
