@@ -141,7 +141,7 @@ class _Relations:
         return set().union(*choices)
 
     def _all(self, *factors: _Cases) -> _Cases:
-        product, *others = factors or [{frozenset()}]
+        product, *others = factors or (self._cases(THING),)
         for factor in others:
             self._spend(len(product) * len(factor))
             joined = (None if a is None or b is None else a | b for a in product for b in factor)
