@@ -57,7 +57,7 @@ class SyllogismTask(
         self._series: Series | None = None
         own = self.options
         self._layout = Layout(own.premises_column, own.hypothesis_column, own.label_column)
-        self.background = Background(terms=Terms(exact=own.exact))
+        self.background = Background(terms=Terms(exact=own.exact, guess=own.guess))
         if self.options.split or self.options.base is not None:
             self.background = self._protocol.posed
 
@@ -166,13 +166,14 @@ class SyllogismTask(
         return replies.read_selection(problem, text, form)
 
     def reads_columns(self, names: Sequence[str]) -> bool:
-        return self._layout.fits(names)
+        return self._layout.fits(names, has_base=bool(self.background.base))
 
     def read_row(self, row: Mapping[str, Any]) -> nsr.Item:
         return self._layout.item(row)
 
     def load_kb(self, path: Path, parser: nsr.Parser[Any]) -> None:
-        self._kb = load_background(path, getattr(parser, "styles", None), exact=self.options.exact)
+        styles, own = getattr(parser, "styles", None), self.options
+        self._kb = load_background(path, styles, exact=own.exact, guess=own.guess)
         self._protocol = Protocol(self.options, self._kb)
         self.background = self._protocol.posed
         self._series = None

@@ -69,7 +69,7 @@ class SplitOptions(nsr.Options):
 
 
 class SyllogismOptions(SplitOptions):
-    added_later: ClassVar = frozenset({*SplitOptions.model_fields, "redundant", *_COLUMNS})
+    added_later: ClassVar = frozenset({*SplitOptions.model_fields, "redundant", "guess", *_COLUMNS})
 
     trees: int = Field(default=4, ge=1, description="Trees of A premises in a generated base")
     terms: Annotated[int, Field(ge=2, le=100_000)] | Literal["exact"] = Field(
@@ -95,6 +95,10 @@ class SyllogismOptions(SplitOptions):
     per_base: int | None = Field(
         default=None, ge=1, description="Hypotheses before the next base. Unset: all that fit"
     )
+    guess: bool = Field(
+        default=False,
+        description="Merge doubtful spellings, take the likelier reading, and mark the verdict",
+    )
     premises_column: str | None = Field(
         default=None, description="The input's column or key of premises, or several, as in a+b"
     )
@@ -115,7 +119,7 @@ class SyllogismOptions(SplitOptions):
 
     @property
     def training_key(self) -> str:
-        posing = {"part", "new_base", "hypotheses", "type", "length", "type_2", *_COLUMNS}
+        posing = {"part", "new_base", "hypotheses", "type", "length", "type_2", "guess", *_COLUMNS}
         return f"{self.model_dump_json(exclude=posing)} {self.type_2 == 'trained'}"
 
     @property

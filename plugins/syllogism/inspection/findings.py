@@ -1,5 +1,6 @@
 """Clashes, redundant premises, cycles and near-duplicate terms."""
 
+import itertools
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
@@ -11,6 +12,7 @@ from nsr.plugins.syllogism.inspection.graph import inclusions, to_graph
 from nsr.plugins.syllogism.language.background import Background
 from nsr.plugins.syllogism.language.classes import ClassNames
 from nsr.plugins.syllogism.language.explanation import explain
+from nsr.plugins.syllogism.language.readings import check_premises
 from nsr.plugins.syllogism.language.shapes import key_of
 from nsr.plugins.syllogism.logic.base import Base, clash_of
 from nsr.plugins.syllogism.logic.inference import STAGES, inference_in
@@ -28,6 +30,13 @@ def inspect(background: Background, query: Query | None) -> nsr.Inspection:
     base, merged = (query.base, query.merged) if query else (background.base, background.merged)
     clashes = [list(clash_of(each)) for each in base.refutations()]
     redundant, unchecked = _redundant(base)
+    if not background.terms.guess:
+        check_premises(base, itertools.chain(*clashes))
+        redundant = [
+            (n, rest)
+            for n, rest in redundant
+            if not any(base.citation(each).assumption for each in (n, *rest))
+        ]
     order = {term: index for index, term in enumerate(base.terms)}
     graph = to_graph(base, query.hypothesis if query else None)
     components = nx.strongly_connected_components(inclusions(graph))

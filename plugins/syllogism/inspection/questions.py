@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 import nsr
-from nsr.plugins.syllogism.language.classes import TermError
 from nsr.plugins.syllogism.language.doubts import doubts
 from nsr.plugins.syllogism.language.hints import Hints
+from nsr.plugins.syllogism.language.readings import check_premises
 from nsr.plugins.syllogism.language.terms import Terms
-from nsr.plugins.syllogism.language.words import unquoted
+from nsr.plugins.syllogism.language.words import checked_term, unquoted
 from nsr.plugins.syllogism.language.writing import Wording, cited_premises
 from nsr.plugins.syllogism.logic import consequences
 from nsr.plugins.syllogism.logic.alternatives import minimal_proofs
@@ -57,9 +57,11 @@ def list_consequences(terms: Terms, base: Base, word: str | None) -> nsr.Inspect
     if not base:
         raise nsr.NsrError("there are no premises")
     if base.clash:
+        check_premises(base, () if terms.guess else base.clash)
         return _clash(base)
     term = None if word is None else _known_term(terms, base, word)
     found, complete = _gathered(_about(base, term))
+    check_premises(base, () if terms.guess else sorted({*itertools.chain(*found.values())}))
     stated = set(base.premises)
     groups = {claim: _group(claim, found, stated, term) for claim in found}
     cited = _cited(base, itertools.chain(*found.values()))
@@ -83,8 +85,8 @@ def list_consequences(terms: Terms, base: Base, word: str | None) -> nsr.Inspect
 
 def _known_term(terms: Terms, base: Base, word: str) -> str:
     try:
-        term = terms.lookup(unquoted(word.strip()))
-    except TermError as error:
+        term = terms.lookup(checked_term(unquoted(word.strip())))
+    except ValueError as error:
         raise nsr.NsrError(str(error)) from None
     if term not in consequences.all_terms(base):
         nearest = nsr.shorten(Hints().nearest(term, base))

@@ -5,9 +5,12 @@ from functools import lru_cache
 
 import nsr
 from nsr.plugins.syllogism.language.individuals import Names
+from nsr.plugins.syllogism.language.readings import check_verdict
+from nsr.plugins.syllogism.language.shapes import spelling_in
 from nsr.plugins.syllogism.language.statements import Statement
 from nsr.plugins.syllogism.language.terms import Terms
 from nsr.plugins.syllogism.logic.base import Base
+from nsr.plugins.syllogism.logic.citations import Use
 from nsr.plugins.syllogism.logic.query import Query
 
 
@@ -34,25 +37,42 @@ class Background:
         # Problems that repeat their own premises share one base.
         self.extended = lru_cache(maxsize=4)(self._extend)
 
-    def _extend(self, statements: tuple[Statement, ...]) -> tuple[Terms, Base]:
+    def _extend(
+        self, statements: tuple[Statement, ...], capitals: tuple[str, ...] = ()
+    ) -> tuple[Terms, Base]:
         if not statements:
             return self.terms, self.base
-        terms = Terms(statements, self.terms)
+        terms = Terms(statements, self.terms, capitals=capitals)
         citations = list(map(terms.citation, statements))
         return terms, self.base.extended(terms.propositions, citations, terms.definitions)
 
     def query(self, statements: Sequence[Statement]) -> Query:
-        """Pose the last statement, with the others as further premises."""
-        known, base = self.extended(tuple(statements[:-1]))
+        """Pose the last statement, with the others as further premises.
+
+        Unless guessing is allowed, raise ``AmbiguityError`` if the verdict would rest on a guess.
+        """
+        *premises, (written, citation) = statements
+        capitals = tuple(
+            word
+            for word, use in zip(written[1:], citation.uses, strict=True)
+            if Use.CAPITAL in spelling_in(citation.text, word, use).use
+            and any(each.written.subject == word for each in premises)
+        )
+        known, base = self.extended(tuple(premises), capitals)
         own = Terms(statements[-1:], known)
         if own.definitions:
             base = base.extended([], [], own.definitions)
         merged = (*(() if known is self.terms else known.merged), *own.merged)
-        return Query(
+        query = Query(
             base,
             own.propositions[0],
             len(self.base),
             self.merged + merged,
-            statements[-1].written,
+            written,
             own.citation(statements[-1]),
+            own.apart,
+            own.guess,
         )
+        if not own.guess:
+            check_verdict(query, own)
+        return query

@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-from nsr import shorten
 from nsr.plugins.syllogism.language.lexicon import (
     ARTICLES,
     AUXILIARIES,
@@ -21,6 +20,7 @@ _HELPERS = COPULAS | AUXILIARIES | PAST_COPULAS.keys()
 _DO = ("do", "does")
 # "Must not" does not deny "must".
 _UNDENIABLE = ("must", "may", "might", "should")
+_MOST_PLACES = 6
 
 
 class Clause(NamedTuple):
@@ -31,7 +31,9 @@ class Clause(NamedTuple):
     plural: bool | None
     """The verb's number, if it shows."""
     has_copula: bool
-    assumption: str | None = None
+    is_past: bool = False
+    others: tuple["Clause", ...] = ()
+    """The same words with the verb at other places."""
 
 
 def expanded(words: list[str]) -> list[str]:
@@ -63,11 +65,8 @@ def read_clause(words: list[str], *, plural: bool | None = None) -> Clause | Non
                 return clause_at(words, at)
     if not (places := _verb_places(words, lower, plural)):
         return None
-    clause = clause_at(words, places[0])
-    if len(places) > 1:
-        subject = shorten(" ".join(clause.subject))
-        return clause._replace(assumption=f"'{subject}' is taken to be the subject")
-    return clause
+    first, *others = (clause_at(words, at) for at in places[:_MOST_PLACES])
+    return first._replace(others=tuple(others))
 
 
 def clause_at(words: list[str], at: int) -> Clause:
@@ -80,8 +79,7 @@ def clause_at(words: list[str], at: int) -> Clause:
     negated = verb in _HELPERS and verb not in _UNDENIABLE and [*map(lowered, rest[:1])] == ["not"]
     rest = rest[negated:]
     if (present := PAST_COPULAS.get(verb, verb)) in COPULAS:
-        tense = None if present == verb else f"'{verb}' is read as '{present}'"
-        return Clause(subject, rest, negated, present == "are", True, tense)
+        return Clause(subject, rest, negated, present == "are", True, present != verb)
     plural = None if verb in AUXILIARIES - {*_DO, "has", "have"} else plain_verb(verb) == verb
     if not (verb in _DO and negated and rest):
         rest = [plain_verb(verb), *rest]

@@ -1,5 +1,6 @@
 """Problems and labels as benchmarks publish them, with premises and hypothesis apart."""
 
+import contextlib
 import logging
 import re
 from collections.abc import Mapping, Sequence
@@ -7,14 +8,17 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import nsr
+from nsr.plugins.syllogism.language.sentences import split_sentences
+from nsr.plugins.syllogism.language.statements import STYLES, read_sentence
 from nsr.plugins.syllogism.logic.query import Relation, Selection
 
 log = logging.getLogger(__name__)
 
 # The names for each part, the surest first. Any may end in _en, beside another language's.
 _PREMISES = (
-    r"premises?|(?:major|minor)(?:[ _]premise)?|(?:premise|p)[ _]?\d+",
-    "sentence_?1",
+    r"premises?|(?:major|minor)(?:[ _-]?premise)?|(?:first|second|third)[ _-]?premise"
+    r"|(?:premise|p)[ _-]?\d+|premise[ _-]?[a-d]",
+    r"(?:sentence|statement|proposition|assumption|fact)[ _-]?\d+",
     "context|theory",
     "facts|rules",
 )
@@ -29,6 +33,8 @@ _LABEL = (
     "valid(?:ity)?",
 )
 _WHOLE_PROBLEM = {"problem", "problems", "text", "texts"}
+_SYLLOGISM = "syllogism"
+"""A column of premises and then a conclusion, which nothing need mark."""
 
 _RELATIONS: dict[Relation, str] = {
     "entailment": "entailment entails entailed",
@@ -68,17 +74,28 @@ class Layout:
     _labels: set[str] = field(default_factory=set, compare=False)
     _warnings: set[str] = field(default_factory=set, compare=False)
 
-    def fits(self, names: Sequence[str]) -> bool:
+    def fits(self, names: Sequence[str], *, has_base: bool) -> bool:
+        if not self._fits(names):
+            return False
+        if not (has_base or self._premises(names) or self._hypothesis(names) == [_SYLLOGISM]):
+            raise ValueError(
+                f"no column of premises is known among {nsr.shorten(', '.join(names), 200)}; "
+                "name them with -o syllogism.premises_column=NAME+NAME, or give --kb"
+            )
+        return True
+
+    def _fits(self, names: Sequence[str]) -> bool:
         if self != Layout():
             chosen = _chosen(self.premises) + _chosen(self.hypothesis) + _chosen(self.label)
             missing = [name for name in chosen if name not in names]
-            if missing and (len(missing) < len(chosen) or Layout().fits(names)):
+            if missing and (len(missing) < len(chosen) or Layout()._fits(names)):
                 raise ValueError(f"no '{missing[0]}' among {nsr.shorten(', '.join(names), 200)}")
             return not missing and bool(self._hypothesis(names))
         if _WHOLE_PROBLEM.intersection(names) or not self._hypothesis(names):
             return False
         # Alone, a question is a whole problem, and a hypothesis is about the knowledge base.
-        return bool(self._premises(names) or _usual(names, _HYPOTHESIS[:2]))
+        is_whole = self._hypothesis(names) == [_SYLLOGISM]
+        return is_whole or bool(self._premises(names) or _usual(names, _HYPOTHESIS[:2]))
 
     def item(self, row: Mapping[str, Any]) -> nsr.Item:
         names = list(row)
@@ -90,6 +107,8 @@ class Layout:
         hypothesis = row[self._hypothesis(names)[0]]
         if not all(isinstance(each, str | None) for each in (*parts, hypothesis)):
             return nsr.Item("", label=label, error="the premises and the hypothesis must be text")
+        if self._hypothesis(names) == [_SYLLOGISM] and not cells:
+            return nsr.Item(_concluded(hypothesis or ""), label=label)
         premises = [each.strip() for each in parts if each and each.strip()]
         # A question may only introduce the statement, as in "True or false? Max is sour."
         hypothesis = re.sub(
@@ -103,12 +122,22 @@ class Layout:
         return nsr.Item(_joined(premises, hypothesis.strip()), label=label)
 
     def _check_columns(self, row: Mapping[str, Any]) -> None:
-        read = self._premises(list(row))
-        for pattern in () if self.premises else _PREMISES:
-            for name in _usual(list(row), [pattern]):
-                if name not in read and row[name]:
-                    option = f"syllogism.premises_column={'+'.join([name, *read])}"
-                    self._warn(f"'{name}' is not read; if it holds premises too, set {option}")
+        """Leave out no premises, unless the user chose the columns."""
+        if self.premises:
+            return
+        names = list(row)
+        read, hypothesis = self._premises(names), self._hypothesis(names)
+        if read:
+            unread = [name for each in _PREMISES for name in _usual(names, [each]) if row[name]]
+        else:
+            unread = [name for name in names if hypothesis != [_SYLLOGISM] and _reads(row[name])]
+        if unread := [name for name in unread if name not in (*read, *hypothesis)]:
+            others = f", or to {'+'.join(read)} if not" if read else ""
+            raise nsr.NsrError(
+                f"{' and '.join(map(repr, unread))} may hold premises; set "
+                f"syllogism.premises_column={'+'.join([*unread, *read])} if so"
+                + (others or f", or --column {hypothesis[0]} if not")
+            )
 
     def _check_label(self, label: Any) -> None:
         if (verdict := read_label(label)) and not verdict.follows:
@@ -125,10 +154,15 @@ class Layout:
             log.warning("%s", message)
 
     def _premises(self, names: Sequence[str]) -> list[str]:
-        return _chosen(self.premises) or _usual(names, _PREMISES)
+        hypothesis = _chosen(self.hypothesis) or _usual(names, _HYPOTHESIS)
+        return _chosen(self.premises) or _usual(
+            [n for n in names if n not in hypothesis], _PREMISES
+        )
 
     def _hypothesis(self, names: Sequence[str]) -> list[str]:
-        found = _chosen(self.hypothesis) or _usual(names, _HYPOTHESIS)
+        found = _chosen(self.hypothesis) or _usual(names, (*_HYPOTHESIS, _SYLLOGISM))
+        if not self.hypothesis and found == _usual(names, _HYPOTHESIS[2:3]):
+            found += _usual(names, ["sentence_?[3-9]"])
         if len(found) > 1:
             raise ValueError(
                 f"{' and '.join(map(repr, found))} could each hold the hypothesis; choose one with "
@@ -158,6 +192,22 @@ def _label(row: Mapping[str, Any], names: list[str]) -> Any:
         if (parts := _OPTION.fullmatch(str(option))) and parts[1] == str(label).strip():
             return {"true": "entailment", "false": "contradiction"}.get(parts[2].lower(), parts[2])
     return label
+
+
+def _reads(cell: Any) -> bool:
+    """Say whether a cell begins with a sentence that has a quantifier, "is" or "are"."""
+    text = ". ".join(map(str, cell)) if isinstance(cell, list) else str(cell)
+    for sentence in split_sentences(text):
+        with contextlib.suppress(nsr.ParseError):
+            return not read_sentence(text, sentence, STYLES).could_be_heading
+    return False
+
+
+def _concluded(text: str) -> str:
+    sentences = list(split_sentences(text))
+    if len(sentences) < 2 or any(each.concludes for each in sentences):
+        return text
+    return f"{text[: sentences[-1].start]}Therefore {text[sentences[-1].start :]}"
 
 
 def _joined(premises: list[str], hypothesis: str) -> str:

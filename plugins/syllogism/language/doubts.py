@@ -1,17 +1,15 @@
 """What a verdict owes to the way its sentences were read. Each doubt becomes a mark."""
 
 import itertools
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
 from nsr import shorten
-from nsr.plugins.syllogism.language.lexicon import FUNCTION_WORDS
-from nsr.plugins.syllogism.language.plurals import is_english_plural, singulars
-from nsr.plugins.syllogism.language.shapes import differ_in_case, key_of, shapes
-from nsr.plugins.syllogism.language.writing import cited_premises, sentences_of
+from nsr.plugins.syllogism.language.readings import same_individual, two_ways
+from nsr.plugins.syllogism.language.shapes import Spelling, are_one, spelling_in
+from nsr.plugins.syllogism.language.writing import sentences_of
 from nsr.plugins.syllogism.logic.base import Base
 from nsr.plugins.syllogism.logic.citations import Citation, Use
 from nsr.plugins.syllogism.logic.complements import decided_by_complements
@@ -21,10 +19,10 @@ from nsr.plugins.syllogism.logic.query import Query, decide
 
 ASSUMED_READING = "assumed-reading"
 DOUBTFUL_MERGE = "doubtful-merge"
+KEPT_APART = "kept-apart"
 LONE_TERM = "lone-term"
 NEEDS_COMPLEMENTS = "needs-complements"
 
-_SPECIFIC = re.compile(r"(?:one|a certain) ", re.I)
 _MOST_NAMED = 6
 _MOST_SPELLINGS = 20
 
@@ -35,24 +33,20 @@ class Doubt(NamedTuple):
     text: str
 
 
-class _Spelling(NamedTuple):
-    word: str
-    use: Use
-
-
 def doubts(query: Query) -> list[Doubt]:
     if query.citation is None:  # It was generated, not read.
         return []
     base, (relation, positions) = query.base, decide(query)
     if relation != "neutral":
+        if not query.guessed:
+            return []
         sentences = sentences_of(query, positions)
         if relation == "inconsistent":
             sentences.pop()
         return [*_assumed(sentences), *_merges(sentences)]
-    # Another reading of any sentence might have given a proof.
-    open_ones = [n for part in _parts(base) for n in _survey(part).assuming]
-    found = [*_assumed(sentences_of(query, open_ones[:_MOST_NAMED])), *_lone_terms(query)]
-    found += _same_individual(query)
+    found = list(_guesses(query) if query.guessed else _kept_apart(query))
+    if query.guessed or not found:
+        found += _lone_terms(query)
     if decided_by_complements(base, query.hypothesis):
         terms = [each.subject for each in base.definitions[:_MOST_NAMED]]
         text = f"it would be settled if {_listed(terms)} held all that is outside the opposite"
@@ -63,81 +57,52 @@ def doubts(query: Query) -> list[Doubt]:
 def _assumed(sentences: list[tuple[Proposition, Citation]]) -> Iterator[Doubt]:
     for claim, citation in sentences:
         if citation.assumption:
-            text = f"in '{shorten(citation.text)}', {citation.assumption}"
+            text = f"'{shorten(citation.text)}' is {citation.assumption}"
             yield Doubt(ASSUMED_READING, [*claim[1:]], text)
 
 
-def _same_individual(query: Query) -> Iterator[Doubt]:
-    """In the hypothesis, "a certain cat" could be the very cat of a premise."""
-    quantifier, subject, predicate = query.hypothesis
-    if quantifier in "IO" and query.citation and _SPECIFIC.match(query.citation.text):
-        denial = Proposition("O" if quantifier == "I" else "I", subject, predicate)
-        inference = query.base.walks.prove(denial)
-        for claim, citation in cited_premises(query.base, inference.premises if inference else ()):
-            if claim.subject == subject and _SPECIFIC.match(citation.text):
-                text = f"the hypothesis need not be about the one in '{shorten(citation.text)}'"
-                yield Doubt(ASSUMED_READING, [subject], text)
+def _guesses(query: Query) -> Iterator[Doubt]:
+    """Another reading of any sentence might have given a proof."""
+    base = query.base
+    positions = (n for part in _parts(base) for n in two_ways(part) if base.citation(n).assumption)
+    yield from _assumed(sentences_of(query, itertools.islice(positions, _MOST_NAMED)))
+    if citation := same_individual(query):
+        text = f"the hypothesis need not be about the one in '{shorten(citation.text)}'"
+        yield Doubt(ASSUMED_READING, [query.hypothesis.subject], text)
+
+
+def _kept_apart(query: Query) -> Iterator[Doubt]:
+    """Find the spellings that would settle an open hypothesis if they were one term."""
+    if not query.apart:
+        return
+    links = [Proposition("A", *each) for pair in query.apart for each in (pair, pair[::-1])]
+    walks, hypothesis = query.base.extended(links, (), ()).walks, query.hypothesis
+    for claim, result in ((hypothesis, "it"), (hypothesis.contradictory, "its contradictory")):
+        if proof := walks.prove(claim):
+            added = (n - len(query.base) - 1 for n in proof.premises if n > len(query.base))
+            pairs = [list(query.apart[n // 2]) for n in added][:_MOST_NAMED]
+            text = (
+                f"{result} would follow if {', and '.join(map(_listed, pairs))} were one term; "
+                "spell them alike, or set syllogism.guess=true"
+            )
+            yield Doubt(KEPT_APART, [term for pair in pairs for term in pair], text)
+            return
 
 
 def _merges(sentences: list[tuple[Proposition, Citation]]) -> Iterator[Doubt]:
-    spellings: dict[str, dict[_Spelling, None]] = defaultdict(dict)
+    spellings: dict[str, dict[Spelling, None]] = defaultdict(dict)
     for claim, citation in sentences:
         for term, word, use in zip(claim[1:], citation.spellings, citation.uses, strict=False):
-            spelling = word.lower() if citation.text.isupper() and " " in citation.text else word
-            spellings[term][_Spelling(spelling, use if spelling == word else Use.UNKNOWN)] = None
+            spellings[term][spelling_in(citation.text, word, use)] = None
     for each in spellings.values():
         for first, second in itertools.combinations(list(each)[:_MOST_SPELLINGS], 2):
-            if first.word != second.word and not _is_sure(first, second):
+            if first.word != second.word and not are_one(first, second):
                 words = [first.word, second.word]
                 yield Doubt(DOUBTFUL_MERGE, words, f"{_listed(words)} are read as one term")
                 break
 
 
-def _is_sure(first: _Spelling, second: _Spelling) -> bool:
-    if any(_may_differ(*pair) for pair in ((first, second), (second, first))):
-        return False
-    for one, other in itertools.product(shapes(first.word), shapes(second.word)):
-        if (
-            one == other
-            or _is_plural(one, first, other, second)
-            or _is_plural(other, second, one, first)
-        ):
-            is_reshaped = (one, other) != (key_of(first.word), key_of(second.word))
-            return is_reshaped or not differ_in_case(first.word, second.word)
-    return False
-
-
-def _may_differ(one: _Spelling, other: _Spelling) -> bool:
-    """As with "Polish" and "polish", "Rose" and "every rose", or "the king" and "a king"."""
-    if one.word.lower().startswith("the ") and Use.ARTICLE in other.use:
-        return True
-    is_name = Use.SINGULAR | Use.BARE in one.use and Use.BARE not in other.use
-    if Use.CAPITAL in one.use or (is_name and other.use & (Use.SINGULAR | Use.PLURAL)):
-        return one.word[0].lower() == other.word[0] != one.word[0]
-    return False
-
-
-def _is_plural(plural: str, as_plural: _Spelling, singular: str, as_singular: _Spelling) -> bool:
-    """Say whether the grammar leaves little doubt that one key is the plural of the other."""
-    if singular not in singulars(plural) or Use.SINGULAR in as_plural.use:
-        return False
-    words = plural.split(" ")
-    at, word = next((i, b) for i, b in enumerate(singular.split(" ")) if words[i] != b)
-    is_head = at == len(words) - 1 or words[at + 1] in FUNCTION_WORDS
-    # With no article it is an adjective or a name: goods are not what is good, nor Bill a bill.
-    use = as_singular.use & (Use.BARE | Use.SINGULAR | Use.PLURAL)
-    is_adjective = (
-        use == Use.BARE
-        or (use == Use.BARE | Use.SINGULAR and " " not in as_singular.word)
-        or key_of(as_singular.word).startswith(f"{singular} thing")
-    )
-    is_shown = Use.PLURAL in as_plural.use and not word.endswith("is")
-    return is_head and not is_adjective and (is_english_plural(words[at], word) or is_shown)
-
-
 class _Survey(NamedTuple):
-    assuming: list[int]
-    """The positions of the premises whose reading is assumed."""
     lone: dict[str, None]
     """The terms that stand in one premise."""
     inner: dict[str, None]
@@ -147,11 +112,9 @@ class _Survey(NamedTuple):
 @lru_cache(maxsize=4)
 def _survey(base: Base) -> _Survey:
     """Look once through the premises that a base does not share."""
-    survey = _Survey([], {}, {})
+    survey = _Survey({}, {})
     for position in range(len(base.shared or ()) + 1, len(base) + 1):
         claim, citation = base.premise(position), base.citation(position)
-        if citation.assumption:
-            survey.assuming.append(position)
         # An ontology's names are exact.
         for term in claim[1:] if citation.uses[0] != Use.CLASS else ():
             if base.terms[term] == 1 and not _is_symbol(term):

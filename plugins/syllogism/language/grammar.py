@@ -1,22 +1,46 @@
 """From the words of an English sentence to a proposition, or to the reason why it is none."""
 
+import contextlib
 import re
+from functools import partial
 from typing import NamedTuple
 
 from nsr import shorten
-from nsr.plugins.syllogism.language import lexicon
+from nsr.plugins.syllogism.language import lexicon, padding
 from nsr.plugins.syllogism.language.clauses import Clause, clause_at, expanded, read_clause
 from nsr.plugins.syllogism.language.phrases import FORMS, check_words, predicate_of, subject_of
 from nsr.plugins.syllogism.language.plurals import looks_plural
 from nsr.plugins.syllogism.language.words import is_quoted, lowered
-from nsr.plugins.syllogism.logic.citations import Use
+from nsr.plugins.syllogism.logic.citations import Rival, RivalKind, Use
 from nsr.plugins.syllogism.logic.propositions import Proposition
 
 
 class Reading(NamedTuple):
     claim: Proposition
     uses: tuple[Use, Use] = (Use.UNKNOWN, Use.UNKNOWN)
-    assumption: str | None = None
+    rivals: tuple[Rival, ...] = ()
+
+    def beside(self, *rivals: Rival) -> "Reading":
+        return self._replace(rivals=(*self.rivals, *rivals))
+
+    def against(self, kind: RivalKind, other: "Reading") -> "Reading":
+        first, second = self._worded(), other._worded()
+        if kind == "literal":
+            second += ", word for word"
+        return self.beside(Rival(kind, first, second, other.claim))
+
+    def _worded(self) -> str:
+        (form, subject, predicate), text = self.claim, self.claim.english
+        if Use.SINGULAR in self.uses[0] or Use.ARTICLE in self.uses[1]:
+            opening = {"A": "Every ", "E": "No "}.get(form, "Some ")
+            if Use.BARE in self.uses[0]:
+                opening, form = "", form.replace("E", "O")
+            if Use.ARTICLE in self.uses[1]:
+                predicate = f"{'an' if predicate[0] in 'aeiou' else 'a'} {predicate}"
+            elif predicate.startswith("things that "):
+                predicate = f"one of the {predicate}"
+            text = f"{opening}{subject} is {'not ' * (form == 'O')}{predicate}"
+        return f"'{shorten(text, 120)}'"
 
 
 class _Quantifier(NamedTuple):
@@ -30,10 +54,10 @@ _QUANTIFIERS = {
     phrase: quantifier
     for phrases, quantifier in {
         "all": _Quantifier("A", None, True),
-        "every, each, each and every, every one of, each one of": _Quantifier("A", "E", False),
+        "every, each, each and every": _Quantifier("A", "E", False),
         "any, the only": _Quantifier("A", "E"),
         "only, none but, nothing but": _Quantifier("A", None, True),
-        "no, none, no one of, not any, not one, not a single": _Quantifier("E", "A"),
+        "no, none, not any, not one, not a single": _Quantifier("E", "A"),
         "some, certain, one or more, at least one, at least some": _Quantifier("I", "O"),
         "one, a certain, a, an": _Quantifier("I", "O", False),
         "not all": _Quantifier("O", "I", True),
@@ -43,27 +67,53 @@ _QUANTIFIERS = {
 }
 _CONVERSE = ("only", "none but", "nothing but")
 _NO_SUBJECT = {"other", "another", "such"}
-_DENIAL = re.compile(r"it is (?:not the case|not true|false) that ")
+_DENIAL = re.compile(
+    r"(?:it is|it's) (?:(?:also|certainly|simply|definitely) )?"
+    r"(?:(?:not|never) (?:the case|true)|false|untrue) that "
+)
+_ANY = re.compile(r"^any(?=$|thing$|one$|body$)", re.I)
 _THERE = re.compile(r"there (?:is|are|exists?) ")
 _PRONOUN = re.compile(r"(?:(every|some|no|any)(thing|one|body)|(no) (one)|(?:what|who)ever) ")
 _CONDITIONAL = re.compile(
     r"(if (?:some|any)(thing|one|body) )(.+?) (?:, then|,|then) (?:it|they|he|she) (.+)"
 )
-_PEOPLE = "what is said of people is taken to hold for everything"
+_PEOPLE = Rival("people", "about everything", "about people only")
+_PAST = Rival("past", "true at all times", "true of the past only")
 
 
 def read_english(words: list[str]) -> Reading:
     """Read a sentence, or raise ``ValueError`` with the cause."""
     words = expanded(words)
-    if denial := _DENIAL.match(_opening(words)):
-        claim, uses, assumption = _affirmed(words[denial[0].count(" ") :])
-        if Use.BARE not in uses[0]:
-            return Reading(claim.contradictory, uses, assumption)
-        if Use.SINGULAR not in uses[0]:
-            raise ValueError("the denial of a sentence with no quantifier is ambiguous")
-        opposite = claim._replace(quantifier="E" if claim.quantifier == "A" else "A")
-        return Reading(opposite, uses, assumption)
-    return _affirmed(words)
+    if not (denial := _DENIAL.match(_opening(words))):
+        return _unpadded(words)
+    words = words[denial[0].count(" ") :]
+    # After a denial, "any" means "even one".
+    claim, uses, rivals = _unpadded([_ANY.sub("some", word) for word in words[:1]] + words[1:])
+    if Use.BARE in uses[0] and Use.SINGULAR not in uses[0]:
+        raise ValueError("the denial of a sentence with no quantifier is ambiguous")
+
+    def denied(claim: Proposition) -> Proposition:
+        if Use.BARE in uses[0]:
+            return claim._replace(quantifier="E" if claim.quantifier == "A" else "A")
+        return claim.contradictory
+
+    reading = Reading(denied(claim), uses)
+    for rival in rivals:
+        other = rival.claim and Reading(denied(rival.claim), uses)
+        reading = reading.against(rival.kind, other) if other else reading.beside(rival)
+    return reading
+
+
+def _unpadded(words: list[str]) -> Reading:
+    words = padding.plain(words)
+    literal = padding.without_single(words)
+    loose = padding.loosely(literal)
+    reading = _affirmed(loose)
+    for kind, other, taken in (("literal", literal, loose), ("single", words, literal)):
+        if other != taken:
+            with contextlib.suppress(ValueError):
+                reading = reading.against(kind, _affirmed(other))
+    return reading
 
 
 def _opening(words: list[str]) -> str:
@@ -73,18 +123,27 @@ def _opening(words: list[str]) -> str:
 def _affirmed(words: list[str]) -> Reading:
     if there := _THERE.match(_opening(words)):
         return _existential(words[there[0].count(" ") :])
-    words, assumption = _without_pronoun(words)
+    words, of_people = _without_pronoun(words)
     phrase, rest = _quantifier(words)
     number = _QUANTIFIERS[phrase].plural if phrase else None
     if (clause := read_clause(rest, plural=number)) is None:
         check_words(rest, has_verb=False)
         raise ValueError(_without_verb(words, phrase))
-    clause = clause._replace(assumption=assumption or clause.assumption)
-    return _quantified(phrase, clause) if phrase else _bare(clause)
+    read = partial(_quantified, phrase) if phrase else _bare
+    reading = read(clause)
+    for other in clause.others:
+        with contextlib.suppress(ValueError):
+            reading = reading.against("terms", read(other))
+    # "Anyone who is a doctor" names its class, and "anyone who is kind" does not.
+    if of_people and not padding.unpadded(reading.claim.subject)[0].endswith((" a ", " an ")):
+        reading = reading.beside(_PEOPLE)
+    return reading.beside(_PAST) if clause.is_past else reading
 
 
 def _quantifier(words: list[str]) -> tuple[str, list[str]]:
     lower = list(map(lowered, words[:5]))
+    if lower[:3] in (["every", "one", "of"], ["each", "one", "of"], ["no", "one", "of"]):
+        return lower[0], words[2:]
     for size in (3, 2, 1):
         phrase = " ".join(lower[:size])
         is_letter = phrase == "a" and lexicon.COPULAS.intersection(lower[1:2])
@@ -93,26 +152,25 @@ def _quantifier(words: list[str]) -> tuple[str, list[str]]:
     return "", words
 
 
-def _without_pronoun(words: list[str]) -> tuple[list[str], str | None]:
-    """Reword "Whatever is red" and "If something is red, it" as "Every thing that is red"."""
+def _without_pronoun(words: list[str]) -> tuple[list[str], bool]:
+    """Reword "Whatever is red" as "Every thing that is red", and say if it was about people."""
     opening = _opening(words)
     if opening.startswith("if ") and (
         parts := _CONDITIONAL.fullmatch(" ".join(map(lowered, words[:200])))
     ):
         condition, result = words[2 : 3 + parts[3].count(" ")], words[-1 - parts[4].count(" ") :]
-        people = None if parts[2] == "thing" else _PEOPLE
-        return ["every", "thing", "that", *condition, *result], people
-    if not (pronoun := _PRONOUN.match(opening)) or _quantifier(words)[0].count(" "):
-        return words, None
+        return ["every", "thing", "that", *condition, *result], parts[2] != "thing"
+    if not (pronoun := _PRONOUN.match(opening)) or opening.startswith("no one of "):
+        return words, False
     quantifier, rest = pronoun[1] or pronoun[3], words[pronoun[0].count(" ") :]
-    people = None if pronoun[2] == "thing" or opening.startswith("what") else _PEOPLE
+    people = pronoun[2] != "thing" and not opening.startswith("what")
     if quantifier is None:
         return ["every", "thing", "that", *rest], people
     if rest[1:] and lowered(rest[0]) in lexicon.RELATIVES:
         return [quantifier, "thing", "that", *rest[1:]], people
     if lexicon.COPULAS.intersection(rest[1:]) and rest[0] not in lexicon.COPULAS:
         if pronoun[3]:  # As in "No one horse is".
-            return words, None
+            return words, False
         return [quantifier, "thing", "that", "is", *rest], people
     raise ValueError(f"'{pronoun[0].strip()}' names no class; name one, as in {FORMS}")
 
@@ -126,30 +184,31 @@ def _existential(words: list[str]) -> Reading:
     _refuse_amounts(rest[:1])
     for at, word in enumerate(rest[:-1]):
         if at and word in lexicon.RELATIVES:
-            return _quantified(phrase, clause_at([*rest[:at], *rest[at + 1 :]], at))
+            clause = clause_at([*rest[:at], *rest[at + 1 :]], at)
+            # Negations in two clauses always cancel.
+            reading = _quantified(phrase, clause)._replace(rivals=())
+            return reading.beside(_PAST) if clause.is_past else reading
     for at, word in enumerate(rest[:-1]):
         if at and word in lexicon.PREPOSITIONS - {"of"}:
             return _quantified(phrase, Clause(rest[:at], rest[at:], False, None, True))
     if len(rest) == 2:
-        assumption = f"'{shorten(' '.join(rest))}' is read as two terms"
-        return _quantified(phrase, Clause(rest[1:], rest[:1], False, None, True, assumption))
+        reading = _quantified(phrase, Clause(rest[1:], rest[:1], False, None, True))
+        # A toy gun is no gun.
+        whole = " ".join(reading.claim[:0:-1])
+        first, second = f"'{shorten(reading.claim.english)}'", f"about the term '{shorten(whole)}'"
+        return reading.beside(Rival("terms", first, second, Proposition("I", whole, whole)))
     raise ValueError("'there is' needs two terms, as in 'There is a cat that is black'")
 
 
 def _quantified(phrase: str, clause: Clause) -> Reading:
-    quantifier, assumption = _QUANTIFIERS[phrase], clause.assumption
+    quantifier = _QUANTIFIERS[phrase]
     first = "".join(map(lowered, clause.subject[:1]))
-    if phrase in _CONVERSE or phrase in ("a", "an", "any", "one", "not one", "at least one"):
-        _refuse_amounts(clause.subject[:1])
-        if clause.plural and phrase in ("a", "an", "one") and first != "of":
-            raise ValueError(f"'{phrase}' does not go with a plural verb; a sentence is {FORMS}")
-    elif [*map(lowered, clause.subject[1:2])] == ["than"]:
-        _refuse_amounts(clause.subject[:1])
+    _check_number(phrase, clause, first)
     (subject, of_subject), (predicate, of_predicate) = subject_of(clause), predicate_of(clause)
     if phrase in _CONVERSE:
         if clause.negated or clause.plural is False or first in lexicon.ARTICLES:
             raise ValueError(f"'{phrase}' is read only in the form 'Only X are Y'")
-        return Reading(Proposition("A", predicate, subject), (of_predicate, of_subject), assumption)
+        return Reading(Proposition("A", predicate, subject), (of_predicate, of_subject))
     form = quantifier.negated if clause.negated else quantifier.form
     if form is None:
         subject, predicate = shorten(subject), shorten(predicate)
@@ -158,25 +217,41 @@ def _quantified(phrase: str, clause: Clause) -> Reading:
             rest = f"thing {subject} is {predicate}"
             readings = f"'No {rest}' or 'Not every {rest}'"
         raise ValueError(f"'{phrase} ... not' is ambiguous; write {readings}")
+    if phrase == "all" and Use.SINGULAR in of_subject:
+        of_subject |= Use.COMMON
+    other = None
     if clause.negated and quantifier.form in "EO":
-        # In many languages, and in sets translated from them, they make one negation.
-        assumption = "the two negations are taken to cancel"
-    if phrase in lexicon.ARTICLES:
-        assumption = f"'{phrase}' is read as 'some', though it can mean 'every'"
-    return Reading(Proposition(form, subject, predicate), (of_subject, of_predicate), assumption)
+        # In many languages, and in sets translated from them, two negations make one.
+        other = quantifier.form
+    elif phrase in lexicon.ARTICLES:
+        other = "E" if clause.negated else "A"
+    uses = (of_subject, of_predicate)
+    reading = Reading(Proposition(form, subject, predicate), uses)
+    if other is None:
+        return reading
+    return reading.against("form", Reading(Proposition(other, subject, predicate), uses))
+
+
+def _check_number(phrase: str, clause: Clause, first: str) -> None:
+    if phrase in _CONVERSE or phrase in ("a", "an", "any", "one", "not one", "at least one"):
+        _refuse_amounts(clause.subject[:1])
+        if clause.plural and phrase in ("a", "an", "one") and first != "of":
+            raise ValueError(f"'{phrase}' does not go with a plural verb; a sentence is {FORMS}")
+    elif [*map(lowered, clause.subject[1:2])] == ["than"]:
+        _refuse_amounts(clause.subject[:1])
 
 
 def _bare(clause: Clause) -> Reading:
     """Read "Dogs are mammals" and "Max is not sour". Both speak of the whole of their subject."""
     lower = list(map(lowered, clause.subject))
-    form, assumption = "E" if clause.negated else "A", clause.assumption
+    form = "E" if clause.negated else "A"
     if clause.plural is not False:
         _refuse_amounts(clause.subject)
     elif clause.subject[1:] and not clause.subject[-1].istitle():
         _refuse_amounts(clause.subject[:-1])
     if not lower or lower[0] in lexicon.PREPOSITIONS | lexicon.ADVERBS | _NO_SUBJECT:
         raise ValueError(f"a sentence must begin with its quantifier or subject: {FORMS}")
-    if lower[:2] in (["part", "of"], ["parts", "of"]):
+    if lower[0] in lexicon.MEASURES and lower[1:2] == ["of"]:
         raise ValueError(f"'{lower[0]} of' names no class or individual; write {FORMS}")
     if lower[0] in lexicon.PRONOUNS and (not lower[1:] or not lower[0].startswith("th")):
         raise ValueError(f"'{clause.subject[0]}' names no class or individual")
@@ -190,10 +265,19 @@ def _bare(clause: Clause) -> Reading:
     (subject, of_subject), (predicate, of_predicate) = subject_of(clause), predicate_of(clause)
     if clause.plural and not clause.has_copula and not _has_plural(clause.subject):
         raise ValueError(_without_verb(clause.subject + clause.predicate, ""))
-    if clause.plural is False and lower[0] == "the" and lower[1:] and clause.subject[1].islower():
-        assumption = f"'the {shorten(subject)}' is read as 'every {shorten(subject)}'"
-    uses = (of_subject & ~Use.CAPITAL | Use.BARE, of_predicate)
-    return Reading(Proposition(form, subject, predicate), uses, assumption)
+    of_subject = of_subject | Use.COMMON if lower[0] == "the" else of_subject & ~Use.CAPITAL
+    uses = (of_subject | Use.BARE, of_predicate)
+    return Reading(Proposition(form, subject, predicate), uses, _definite(clause, subject))
+
+
+def _definite(clause: Clause, term: str) -> tuple[Rival, ...]:
+    """Both "the dog" and "Ann's dog" can be one dog, or stand for them all."""
+    lower, name = list(map(lowered, clause.subject)), shorten(term)
+    is_owned = clause.plural is False and any(word.endswith(("'s", "s'")) for word in lower[:-1])
+    if not (lower[1:] and (lower[0] == "the" or is_owned)):
+        return ()
+    whole, part = ("all", "certain") if clause.plural else ("every", "one")
+    return (Rival("definite", f"about {whole} {name}", f"about {part} {name}"),)
 
 
 def _has_plural(subject: list[str]) -> bool:
@@ -207,7 +291,7 @@ def _has_plural(subject: list[str]) -> bool:
 def _refuse_amounts(words: list[str]) -> None:
     for at, word in enumerate(words):
         is_number = at == 0 and re.fullmatch(r"[\d./]+%?", word)
-        if is_number or lowered(word) in lexicon.AMOUNTS:
+        if is_number or lexicon.AMOUNTS.issuperset(lowered(word).split("-")):
             raise ValueError(
                 f"'{shorten(word, 40)}' is outside the syllogistic, which cannot count; "
                 "if it is part of a name, quote the name"

@@ -23,15 +23,19 @@ _LIKE_A_PREMISE = re.compile(r"\W*(?:\d+\W+)?(?:[AEIO][a-z(]|(?:\S+ ){1,4}(?i:is
 _KINDS = "sentences, a table or JSON list of them, or an ontology named .obo, .owl or .ttl"
 
 
-def load_background(path: Path, styles: Collection[str] | None, *, exact: bool) -> Background:
+def load_background(
+    path: Path, styles: Collection[str] | None, *, exact: bool, guess: bool = False
+) -> Background:
     """Read every premise, or raise ``NsrError`` with what cannot be read."""
     if path.suffix.lower() in SUFFIXES:
-        return load_ontology(path, MAX_PREMISES, exact=exact)
+        background = load_ontology(path, MAX_PREMISES, exact=exact)
+        background.terms.guess = guess  # It bears only on the questions.
+        return background
     try:
         statements, names = with_individuals(_statements(path, styles or STYLES), Names())
     except TermError as error:
         raise nsr.NsrError(f"{path}: {error}") from None
-    return Background(statements, Terms(statements, exact=exact), names)
+    return Background(statements, Terms(statements, exact=exact, guess=guess), names)
 
 
 def _statements(path: Path, styles: Collection[str]) -> list[Statement]:

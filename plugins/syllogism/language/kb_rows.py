@@ -55,8 +55,13 @@ class RowReader:
         if len(self._titles) == len(rows) or path.suffix.lower().startswith(".json"):
             self._titles.clear()
         self._width = len(self._layout(rows[-1].names)) if self._titles else 0
-        cells = (self._cells(row) for row in rows if row.names)
-        self._parents = {key_of(each["parent"]) for each in cells if each.get("parent")}
+        self._parents: set[str] = set()
+        self._lower_case: set[str] = set()
+        """The columns with a cell in lower case. In them, a capital is part of the name."""
+        for cells in (self._cells(row) for row in rows if row.names or len(row.cells) == 3):
+            self._lower_case.update(role for role, cell in cells.items() if cell[:1].islower())
+            if cells.get("parent"):
+                self._parents.add(key_of(cells["parent"]))
         if (
             rows
             and not rows[-1].names
@@ -93,7 +98,12 @@ class RowReader:
             claim = Proposition(
                 _quantifier(cells["quantifier"]), _term(cells["subject"]), _term(cells["predicate"])
             )
-        return [Statement(claim, Citation(str(claim), source, claim[1:], (Use.CELL, Use.CELL)))]
+        roles = _PAIRS if "child" in cells else _TRIPLES[1:]
+        first, second = (
+            Use.CELL | Use.CAPITAL if term[0].isupper() and role in self._lower_case else Use.CELL
+            for role, term in zip(roles, claim[1:], strict=True)
+        )
+        return [Statement(claim, Citation(str(claim), source, claim[1:], (first, second)))]
 
     def _cells(self, row: nsr.Row) -> dict[str, str]:
         if len(row.names) < 2 and (row.names or len(row.cells) != 3 or _has_sentence(row)):
@@ -134,7 +144,8 @@ class RowReader:
                     "it could be a heading; if it is a premise, end it with a full stop"
                 )
             # One reading for a whole file of them would be a guess too large for a mark.
-            if statement.citation.assumption and lowered(sentence.words[0]) in ARTICLES:
+            kinds = {each.kind for each in statement.citation.rivals}
+            if "form" in kinds and lowered(sentence.words[0]) in ARTICLES:
                 _refuse_article(statement.citation.text)
             yield statement
 

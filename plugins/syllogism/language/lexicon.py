@@ -32,12 +32,17 @@ AMOUNTS = _words(
     "percent majority minority lot lots plenty couple handful dozen dozens more less least much "
     "little enough almost nearly exactly hardly scarcely barely virtually certain any one two "
     "three four five six seven eight nine ten eleven twelve twenty thirty forty fifty sixty "
-    "seventy eighty ninety hundred hundreds thousand thousands million millions countless multiple"
+    "seventy eighty ninety hundred hundreds thousand thousands million millions countless multiple "
+    "zero nil nought naught thirteen fourteen fifteen sixteen seventeen eighteen nineteen billion "
+    "billions trillion trillions umpteen innumerable myriad myriads"
 )
 """They count, so a subject with one of these is no bare plural."""
+MEASURES = _words("loads tons heaps scores masses numbers bunches bulk rest remainder part parts")
+"""These count before "of"."""
 ADVERBS = _words(
     "generally typically normally commonly frequently occasionally rarely seldom hardly perhaps "
-    "maybe possibly likely unlikely largely mainly partly allegedly supposedly"
+    "maybe possibly likely unlikely largely mainly partly allegedly supposedly apparently "
+    "presumably arguably reportedly seemingly conceivably ostensibly purportedly hopefully"
 )
 PRONOUNS = _words("i you he she it we they there here what how why where this that these those")
 UNCHANGED_PLURALS = _words("cattle deer elk fish moose salmon sheep swine trout tuna")

@@ -9,6 +9,7 @@ import nsr
 from nsr.plugins.syllogism.language.classes import TermError
 from nsr.plugins.syllogism.language.hints import Hints
 from nsr.plugins.syllogism.language.individuals import with_individuals
+from nsr.plugins.syllogism.language.readings import AmbiguityError
 from nsr.plugins.syllogism.language.sentences import Sentence, split_sentences
 from nsr.plugins.syllogism.language.statements import (
     ENGLISH,
@@ -109,6 +110,9 @@ def _placing_terms(text: str) -> Iterator[None]:
         yield
     except TermError as error:
         raise nsr.ParseError(str(error), text, max(text.find(error.word), 0)) from None
+    except AmbiguityError as error:
+        place = 0 if error.citation.source else text.find(error.citation.text)
+        raise nsr.ParseError(str(error), text, max(place, 0)) from None
 
 
 def _check_order(text: str, sentences: list[Sentence]) -> None:

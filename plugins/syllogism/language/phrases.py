@@ -12,6 +12,8 @@ _QUOTE = "if it is part of a name, put the name in quotation marks"
 
 def subject_of(clause: Clause) -> tuple[str, Use]:
     number = {True: Use.PLURAL, False: Use.SINGULAR, None: Use.UNKNOWN}[clause.plural]
+    if number == Use.SINGULAR and [*map(lowered, clause.subject[:1])] == ["of"]:
+        number = Use.UNKNOWN  # In "one of the cats is", the verb agrees with "one".
     return _term(_without(clause.subject, "of the", "of", "the"), number)
 
 

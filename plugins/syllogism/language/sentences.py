@@ -5,7 +5,13 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from nsr.plugins.syllogism.language.lexicon import CONCLUDERS, COPULAS, QUANTIFIER_WORDS
+from nsr.plugins.syllogism.language import padding
+from nsr.plugins.syllogism.language.lexicon import (
+    AUXILIARIES,
+    CONCLUDERS,
+    COPULAS,
+    QUANTIFIER_WORDS,
+)
 from nsr.plugins.syllogism.language.words import (
     ENDS,
     WORD,
@@ -22,10 +28,10 @@ _LETTERING = re.compile(r"(?:[a-z]|[ivx]+) [.)]")
 # These conclude only where a sentence begins. Elsewhere they can be part of a term.
 _OPENER = re.compile(
     r"(?:so|then|conclusion|hypothesis|(?:c|question|prove) :|prove that|true or false"
-    r"|(?:it follows|does it follow|is it true|(?:we can|can we) conclude) that"
+    r"|(?:does it follow|is it true|can we conclude) that"
     r"|is the following(?: statement)? true(?: or false| , false(?: ,)? or \w+)?) "
+    rf"|{padding.CONCLUSION.pattern}"
 )
-_LONGEST_OPENER = 11
 _LINKS = {"and", "but", "so"}
 
 
@@ -38,29 +44,47 @@ class Sentence(NamedTuple):
 
 
 def split_sentences(text: str) -> Iterator[Sentence]:
-    found = list(_words(text))
+    found = _without_asides(list(_words(text)))
     words = [match[0] for match in found]
     lower = [*map(lowered, words), "\n", "\n", "\n"]
     has_stops = any(b == "." and not a.isdecimal() for a, b in itertools.pairwise(lower[:-4]))
-    index, concludes, number = 0, False, None
+    last = max((at for at, word in enumerate(lower) if word not in ENDS), default=0)
+    index, concludes, is_inferred, number = 0, False, False, None
     while index < len(words):
         word = lower[index]
         if word in ENDS or _BULLET.fullmatch(word):
             pass
         elif word in CONCLUDERS:
             concludes = True
-        elif opener := _OPENER.match(" ".join(lower[index : index + _LONGEST_OPENER])):
+        elif opener := _OPENER.match(ahead := _ahead(lower, index)):
             index, concludes = index + opener[0].count(" ") - 1, True
+        elif opener := padding.OPENER.match(ahead):
+            index, is_inferred = index + opener[0].count(" ") - 1, bool(opener["inferred"])
         elif _is_label(words, lower, index):
             number = word if word.isdecimal() else number
         else:
             end = _end(words, lower, index, number, has_stops)
-            concludes = concludes or lower[end] == "?"
+            concludes = concludes or lower[end] == "?" or (is_inferred and end > last)
             yield Sentence(words[index:end], found[index].start(), found[end - 1].end(), concludes)
-            index, concludes = end - 1, False
+            index, concludes, is_inferred = end - 1, False, False
         index += 1
     if concludes:
         yield Sentence([], len(text), len(text), True)
+
+
+def _ahead(lower: list[str], index: int) -> str:
+    return " ".join(lower[index : index + padding.LONGEST])
+
+
+def _without_asides(found: list[re.Match[str]]) -> list[re.Match[str]]:
+    """Drop such as ", in fact," beside a verb, where its commas end no sentence."""
+    lower, dropped = [lowered(match[0]) for match in found], set[int]()
+    for at, word in enumerate(lower):
+        if at and word == "," and (aside := padding.ASIDE.match(_ahead(lower, at))):
+            end = at + aside[0].count(" ")
+            if lower[at - 1] in COPULAS or lower[end] in COPULAS | AUXILIARIES:
+                dropped.update(range(at, end))
+    return [match for at, match in enumerate(found) if at not in dropped]
 
 
 def _words(text: str) -> Iterator[re.Match[str]]:
@@ -108,7 +132,7 @@ def _end(
         return start + 1
     following = str(int(number) + 1) if number and len(number) < 10 else None
     index, copula, has_predicate = start, False, False
-    is_conditional, is_simple = lower[start] == "if", _is_clause(lower, start)
+    is_conditional, is_simple = lower[start] in ("if", "among"), _is_clause(lower, start)
     while (word := lower[index]) not in CONCLUDERS:
         if word in ENDS and not (word == "," and is_conditional):
             break
@@ -132,7 +156,7 @@ def _goes_on(words: list[str], lower: list[str], index: int) -> bool:
         return True
     following = "".join(words[index : index + 1])
     is_label = bool(following) and _is_label(words, lower, index)
-    is_between = _OPENER.match(" ".join(lower[index : index + _LONGEST_OPENER]))
+    is_between = _OPENER.match(_ahead(lower, index))
     return is_plain(following) and not (is_notation(following) or is_label or is_between)
 
 

@@ -29,13 +29,13 @@ def read_sentence(
     text: str, sentence: Sentence, styles: Collection[str], source: str | None = None
 ) -> Statement:
     try:
-        (written, uses, assumption), style = _read(tuple(sentence.words))
+        (written, uses, rivals), style = _read(tuple(sentence.words))
         if style not in styles:
             raise ValueError(f"this parser does not read {style}; the parser 'mixed' does")
     except ValueError as error:
         raise ParseError(str(error), text, sentence.start) from None
     own = text[sentence.start : sentence.end]
-    return Statement(written, Citation(own, source, written[1:], uses, assumption))
+    return Statement(written, Citation(own, source, written[1:], uses, rivals))
 
 
 @lru_cache(maxsize=4096)  # Generated problems repeat their premises.
@@ -43,8 +43,9 @@ def _read(words: tuple[str, ...]) -> tuple[Reading, str]:
     if not words:
         raise ValueError("a hypothesis is missing at the end")
     if len(words) == 1 and (parts := COMPACT.fullmatch(words[0]) or APPLIED.fullmatch(words[0])):
-        terms = (checked_term(unquoted(term.strip())) for term in parts.group(2, 3))
-        return Reading(Proposition(parts[1].upper(), *terms)), NOTATION
+        terms = [checked_term(unquoted(term.strip())) for term in parts.group(2, 3)]
+        first, second = (Use.CAPITAL if term[0].isupper() else Use.UNKNOWN for term in terms)
+        return Reading(Proposition(parts[1].upper(), *terms), (first, second)), NOTATION
     if words[1:2] == ("(",) and words[0].upper() in QUANTIFIERS:
         raise ValueError(
             'this notation takes two terms, as in A(cats, animals) or A("1,4-dioxane", ethers)'

@@ -1,27 +1,39 @@
 """Deciding which spellings are one term."""
 
+import itertools
 import re
 import unicodedata
-from collections import ChainMap
+from collections import ChainMap, defaultdict
 from collections.abc import Iterable, MutableMapping, Sequence
 from typing import Any
 
 from nsr.plugins.syllogism.language.classes import ClassNames
+from nsr.plugins.syllogism.language.padding import unpadded
 from nsr.plugins.syllogism.language.plurals import singulars
-from nsr.plugins.syllogism.language.shapes import key_of, shapes
+from nsr.plugins.syllogism.language.shapes import (
+    Spelling,
+    are_one,
+    key_of,
+    may_differ,
+    shapes,
+    spelling_in,
+)
 from nsr.plugins.syllogism.language.statements import Statement
 from nsr.plugins.syllogism.logic.citations import Citation, Use
 from nsr.plugins.syllogism.logic.propositions import Proposition
 
 _NON = re.compile(r"non[- ](?=\S)", re.I)
+_MOST_COMPARED = 20
 
 
 class Terms:
     """The terms of some statements, laid over earlier ones, which it leaves unchanged.
 
-    Unless they are ``exact``, letter case and hyphens never matter, and the shapes of a term are
-    one. So are a singular and its plural, unless both are subjects of "are", as two pseudo-words
-    might be. The ``classes`` of an ontology are looked up first, and never merged.
+    Unless they are ``exact``, spellings resemble each other if they differ in letter case, hyphens
+    or shape. So do a singular and its plural, unless both are subjects of "are", as two
+    pseudo-words might be. Those that resemble each other are one term if that is sure, or if we
+    may ``guess``. The ``classes`` of an ontology are looked up first, and never merged.
+    ``capitals`` are spellings whose capital a later sentence shows to be meant.
     """
 
     def __init__(
@@ -30,9 +42,12 @@ class Terms:
         earlier: "Terms | None" = None,
         *,
         exact: bool = False,
+        guess: bool = False,
         classes: ClassNames | None = None,
+        capitals: Iterable[str] = (),
     ) -> None:
         self.exact: bool = earlier.exact if earlier else exact
+        self.guess: bool = earlier.guess if earlier else guess
         self.classes: ClassNames | None = earlier.classes if earlier else classes
 
         def over(name: str) -> MutableMapping[str, Any]:
@@ -42,6 +57,11 @@ class Terms:
         self._plurals = over("_plurals")
         """For each possible singular, the key of its plural."""
         self._subjects = over("_subjects")
+        self._alike = over("_alike")
+        """For the first of some spellings that resemble each other, each one with its term."""
+        self._uses: dict[str, dict[Spelling, None]] = defaultdict(dict)
+        self._apart: list[tuple[str, str]] = []
+        self._earlier_apart: tuple[tuple[str, str], ...] = earlier.apart if earlier else ()
         self.merged: list[tuple[str, str]] = []
         self.definitions: list[Proposition] = []
         self._complements: list[str] = []
@@ -49,6 +69,12 @@ class Terms:
 
         plural = [_plural_term(each) for each in statements]
         self._subjects.update((key_of(word), None) for word in plural if word)
+        for written, citation in statements:
+            for word, use in zip(written[1:], citation.uses, strict=True):
+                if Use.CLASS not in use:
+                    self._uses[word][spelling_in(citation.text, word, use)] = None
+        for word in capitals:
+            self._uses[word][Spelling(word, Use.CAPITAL)] = None
         # Plurals first, so that they name the term.
         for _, statement in sorted(zip(plural, statements, strict=True), key=lambda p: not p[0]):
             for word, use in zip(statement.written[1:], statement.citation.uses, strict=True):
@@ -57,17 +83,24 @@ class Terms:
         for keys, term in self._cells:
             self._register(keys, term)
         for term in self._complements:  # It grows with each "non-non-".
-            opposite = self._term(term[4:], Use.UNKNOWN)
+            word = term[4:]
+            opposite = self._term(word, Use.CAPITAL if word[0].isupper() else Use.UNKNOWN)
             self.definitions.append(Proposition("E", term, opposite))
         self.propositions = [
             Proposition(quantifier, self._spelt[subject], self._spelt[predicate])
             for quantifier, subject, predicate in (each.written for each in statements)
         ]
+        self._uses.clear()
+
+    @property
+    def apart(self) -> tuple[tuple[str, str], ...]:
+        """The pairs of terms that resemble each other, and may or may not be one."""
+        return self._earlier_apart + tuple(self._apart)
 
     @classmethod
     def of(cls, terms: Iterable[str]) -> "Terms":
         """Take terms that are known to be distinct."""
-        result = cls()
+        result = cls(guess=True)
         for term in terms:
             result._spelt[term] = term
             result._subjects[key_of(term)] = None
@@ -95,20 +128,47 @@ class Terms:
         return term
 
     def _find(self, word: str, use: Use) -> str:
-        if self.classes and (term := self.classes.find(word, exact=self.exact)):
-            if key_of(self.classes.spelling(word)) != key_of(self.classes.spelling(term)):
-                self.merged.append((word, term))
+        spellings = list(self._uses.get(word) or [Spelling(word, use)])
+        if self.classes and (term := self._class(self.classes, word, spellings)):
             return term
         keys = [unicodedata.normalize("NFC", word)] if self.exact else shapes(word)
         keys, later = (keys[:1], keys[1:]) if keys[1:] and Use.CELL in use else (keys, [])
-        if term := self._known(keys):
-            if keys[0] not in self._terms:
-                self.merged.append((word, term))
-        elif _NON.match(term := word):
+        first = self._known(keys) or word
+        term = first if self.guess or self.exact else self._sure_term(word, spellings, first)
+        if term != word and keys[0] not in self._terms:
+            self.merged.append((word, term))
+        if term == word and _NON.match(word):
             self._complements.append(word)
-        self._register(keys, term, is_new=term == word)
+        self._register(keys, first, is_new=first == word)
         if later:
-            self._cells.append((later, term))
+            self._cells.append((later, first))
+        return term
+
+    def _class(self, classes: ClassNames, word: str, spellings: list[Spelling]) -> str | None:
+        name, term = word, classes.find(word, exact=self.exact)
+        if not term and not self.exact and (name := unpadded(word)[1]) != word:
+            term = classes.find(name, exact=False)
+        if not term:
+            return None
+        label, key = classes.spelling(term), key_of(name)
+        is_alike = name != label and key_of(label) in (key, *singulars(key))
+        if is_alike and not self.guess and not _are_one(spellings, [Spelling(label, Use.CLASS)]):
+            self._apart.append((term, word))
+            return None
+        if key_of(classes.spelling(word)) != key_of(label):
+            self.merged.append((word, term))
+        return term
+
+    def _sure_term(self, word: str, spellings: list[Spelling], first: str) -> str:
+        """Among the terms that a word resembles, give the one that it surely is, or itself."""
+        alike: tuple[tuple[Spelling, str], ...] = self._alike.get(first, ())
+        terms: dict[str, list[Spelling]] = defaultdict(list)
+        for spelling, term in alike:
+            terms[term].append(spelling)
+        term = next((each for each in terms if _are_one(spellings, terms[each])), word)
+        if term == word != first:
+            self._apart.append((first, word))
+        self._alike[first] = (*alike, *((each, term) for each in spellings))[:_MOST_COMPARED]
         return term
 
     def _known(self, keys: list[str]) -> str | None:
@@ -125,6 +185,11 @@ class Terms:
             self._terms.setdefault(key, term)
             for singular in singulars(key) if not self.exact and (is_new or keys[1:]) else ():
                 self._plurals.setdefault(singular, key)
+
+
+def _are_one(spellings: list[Spelling], others: list[Spelling]) -> bool:
+    pairs = list(itertools.product(spellings, others))
+    return any(are_one(*pair) for pair in pairs) and not any(may_differ(*pair) for pair in pairs)
 
 
 def _plural_term(statement: Statement) -> str | None:

@@ -28,6 +28,9 @@ _PLAIN = re.compile(
     rf"\({_ID}\)|(?![!-/:-@^-`\N{{EN DASH}}\N{{EM DASH}}]+$|#\D|//){_LETTER}[^(]*$|[\"“]."
 )
 
+_MOST_NONS = 10
+_TOO_MANY_NONS = re.compile(rf"(?:non[- ]){{{_MOST_NONS + 1}}}", re.I)
+
 
 def lowered(word: str) -> str:
     return word.lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
@@ -56,6 +59,8 @@ def checked_term(text: str) -> str:
     term = " ".join(text.split())
     if not any(map(str.isalnum, term)) and term.isascii():
         raise ValueError(f"'{term}' is not a term" if term else "a term is missing")
+    if _TOO_MANY_NONS.match(term):
+        raise ValueError(f"a term begins with more than {_MOST_NONS} 'non-', which is the limit")
     # Some scripts need the joiners. Other invisible characters would make look-alike terms.
     if not term.isprintable() and (
         hidden := [c for c in term if not c.isprintable() and c not in "\u200c\u200d"]

@@ -22,6 +22,8 @@ class Query:
         merged: Each spelling that was taken to mean another term, with that term.
         written: The hypothesis with its terms as they were spelt.
         citation: Internal. The hypothesis's sentence, if it was read from text.
+        apart: Internal. The pairs of terms that may be spellings of one.
+        guessed: Internal. Whether the text was read under ``syllogism.guess``.
 
     Examples:
         >>> query = nsr.compose("syllogism").parser.parse("Aab, Abc |- Aac")
@@ -35,6 +37,8 @@ class Query:
     merged: tuple[tuple[str, str], ...] = field(default=(), compare=False)
     written: Proposition | None = field(default=None, compare=False)
     citation: Citation | None = field(default=None, compare=False, repr=False)
+    apart: tuple[tuple[str, str], ...] = field(default=(), compare=False, repr=False)
+    guessed: bool = field(default=False, compare=False, repr=False)
 
     @property
     def premises(self) -> tuple[Proposition, ...]:

@@ -83,12 +83,14 @@ def test_the_shared_cases_of_real_input():
         assert record.answer["relation"] == case["right_answer"]["relation"]
 
 
-def test_neubaroco():
+@pytest.mark.parametrize(("guess", "least"), [(True, 322), (False, 306)])
+def test_neubaroco(guess, least):
+    prover = nsr.compose("syllogism", options={"syllogism.guess": guess})
     path = shared("data/neubaroco/NeuBAROCO_NLI_odd_ids.tsv")
     rows = csv.DictReader(path.read_text(encoding="utf-8").splitlines(), delimiter="\t")
     wanted = {row["ID"] for row in rows if row["inference-type"] == "syllogism"}
-    records = [r for r in PROVER.solve(nsr.read_items(path, task=PROVER.task)) if r.id in wanted]
-    assert nsr.Summary(records).labels.agree >= 0.85 * len(wanted)
+    records = [r for r in prover.solve(nsr.read_items(path, task=prover.task)) if r.id in wanted]
+    assert nsr.Summary(records).labels.agree >= least
     unmarked = {r.id for r in records if r.details["label_agrees"] is False and not r.marks}
     assert unmarked == {"205", "609", "617", "625", "693", "695"}  # Their labels are wrong.
 

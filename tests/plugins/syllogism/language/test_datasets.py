@@ -14,6 +14,9 @@ FILES = {
     "moods.csv": f"major,minor,conclusion,valid\n{FIRST},{SECOND},{THEN},FALSE\n",
     "languages.tsv": f"premises_ja\thypothesis_ja\tpremises_en\thypothesis_en\tgold\n"
     f"猫\t犬\t{BOTH}\t{THEN}\tcontradiction\n",
+    "statements.csv": f"statement_1,statement_2,conclusion,valid\n{FIRST},{SECOND},{THEN},no\n",
+    "sentences.csv": f"sentence1,sentence2,conclusion,valid\n{FIRST},{SECOND},{THEN},no\n",
+    "whole.json": json.dumps([{"syllogism": f"{BOTH} {THEN}.", "validity": False}]),
     "list.jsonl": json.dumps({"premises": [FIRST, SECOND], "conclusion": THEN, "label": False}),
     "nli.jsonl": json.dumps({"sentence1": BOTH, "sentence2": THEN, "gold_label": "not_entailment"}),
     "choices.json": json.dumps(
@@ -70,7 +73,25 @@ def test_facts_and_rules_are_both_premises(cli, write):
 def test_a_column_that_may_hold_premises_is_not_dropped_in_silence(cli, write):
     path = write("a.csv", "context,premise,hypothesis\n" + f"{FIRST},{SECOND},{THEN}\n" * 2)
     assert solve(cli, path).stderr.count("syllogism.premises_column=context+premise") == 1
-    assert "is not read" not in solve(cli, path, premises="context+premise").stderr
+    assert solve(cli, path).stdout == ""
+    assert len(json_lines(solve(cli, path, premises="context+premise").stdout)) == 2
+
+
+def test_a_conclusion_is_never_answered_without_its_premises(cli, write):
+    path = write("a.csv", f"left,right,conclusion\n{FIRST},{SECOND},{THEN}\n")
+    alone = solve(cli, path)
+    assert (alone.stdout, "left, right, conclusion" in alone.stderr) == ("", True)
+    command = ("solve", "--task", "syllogism", "--kb", write("kb.txt", BOTH), "--input")
+    assert "premises_column=left+right" in cli(*command, path).stderr
+    plain = write("b.csv", f"id,topic,conclusion\n1,pet facts,{THEN}\n")
+    assert "its contradictory does" in cli(*command, plain).stdout
+
+
+def test_the_second_of_three_sentences_is_not_taken_for_the_hypothesis(cli, write):
+    path = write("a.csv", f"sentence1,sentence2,sentence3\n{FIRST},{SECOND},{THEN}\n")
+    assert "could each hold the hypothesis" in solve(cli, path).stderr
+    (record,) = json_lines(solve(cli, path, hypothesis="sentence3").stdout)
+    assert record["answer"]["relation"] == "contradiction"
 
 
 @pytest.mark.parametrize(("third", "warnings"), [("Uncertain", 1), ("True", 0)])

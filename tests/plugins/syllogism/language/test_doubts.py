@@ -1,9 +1,13 @@
+import itertools
+import random
+
 import pytest
 
 import nsr
 
 PIPELINE = nsr.compose("syllogism")
 EXACT = nsr.compose("syllogism", options={"syllogism.terms": "exact"})
+GUESS = nsr.compose("syllogism", options={"syllogism.guess": True})
 
 
 def through(first, second, pipeline=PIPELINE):
@@ -44,15 +48,16 @@ def test_the_shapes_of_a_term_merge_unless_terms_are_exact(first, second):
         ("a good", "Every goods is"),
     ],
 )
-def test_a_doubtful_merge_is_marked_and_named(first, second, caplog):
-    assert through(first, second) == ("entailment", ("doubtful-merge",))
+def test_doubtful_spellings_merge_only_as_a_marked_guess(first, second, caplog):
+    assert through(first, second) == ("neutral", ("kept-apart",))
+    assert through(first, second, GUESS) == ("entailment", ("doubtful-merge",))
     assert f"'{first.split()[-1]}' and '{second.split()[1]}' are read as one term" in caplog.text
     assert through(first, second, EXACT)[0] == "neutral"
 
 
 def test_a_merge_that_the_verdict_does_not_use_is_not_marked():
     text = "All CO is gas. All Co is metal. All cats are pets. So some pets are cats"
-    assert PIPELINE.solve(text)[0].marks == ()
+    assert PIPELINE.solve(text)[0].marks == GUESS.solve(text)[0].marks == ()
 
 
 @pytest.mark.parametrize(
@@ -100,8 +105,9 @@ def test_the_leaves_of_a_taxonomy_are_not_lone_terms(write, cli):
 
 def test_a_hypothesis_that_could_be_about_the_same_one():
     text = "One cat is a pet. All pets are tame. So {} cat is not tame"
-    records = PIPELINE.solve([text.format("one"), text.format("some")])
-    assert [each.marks for each in records] == [("assumed-reading",), ()]
+    texts = [text.format("one"), text.format("some")]
+    assert [each.marks for each in GUESS.solve(texts)] == [("assumed-reading",), ()]
+    assert [each.status for each in PIPELINE.solve(texts)] == ["invalid", "correct"]
 
 
 @pytest.mark.parametrize(
@@ -112,15 +118,147 @@ def test_a_hypothesis_that_could_be_about_the_same_one():
         "Tom is short. All shorts are clothes. So Tom is clothes.",
         "Ann is not the owner. So Ann is not an owner.",
         "Tom is a king. So Tom is the king.",
+        "Poles are Europeans. All poles are sticks. So all Poles are sticks.",
+        "A(Poles, Europeans), A(poles, sticks) |- I(sticks, Europeans)",
+        "All things that are good are nice. All goods are wares. So some wares are nice.",
+        "All things that are CO are gas. All Co is metal. So some gas is metal.",
     ],
 )
 def test_a_name_or_an_adjective_may_not_be_the_noun(text):
-    (record,) = PIPELINE.solve(text)
-    assert record.marks == ("doubtful-merge",)
-    assert record.answer["relation"] == "entailment"
+    outcomes = [(r.answer["relation"], r.marks) for p in (PIPELINE, GUESS) for r in p.solve(text)]
+    assert outcomes == [("neutral", ("kept-apart",)), ("entailment", ("doubtful-merge",))]
 
 
 @pytest.mark.parametrize("subject", ["Another cat", "Part of the cake"])
 def test_an_indefinite_subject_is_no_individual(subject):
     (record,) = PIPELINE.solve(f"{subject} is white. {subject} is big. So some white thing is big")
     assert record.status == "invalid"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Dogs are pets. Rex is a dog. So Rex is a pet",
+        "Gold is a metal. All gold is yellow. So some metal is yellow",
+        "All dogs are brown. So the dog is brown",
+        "Every cactus is green. Some plants are cacti. So some plants are green",
+        "Each one of the cats is a pet. Tom is a cat. So Tom is a pet",
+        "ALL DOGS ARE PETS. Rex is a dog. So Rex is a pet",
+        "A dog is a pet. All pets are tame. So some dog is tame",
+        "Tom is the king. The king is bald. So Tom is bald",
+        "Socrates was a man. All men were mortal. So Socrates was mortal",
+        "Everyone who is big is calm. Everyone who is calm is shy. So everyone who is big is shy",
+        "All whales are considered fish. All orcas are whales. So all orcas are considered fish",
+        "There is no cat that is not a pet. Tom is a cat. So Tom is a pet",
+    ],
+)
+def test_what_follows_in_every_reading_needs_no_option(text):
+    (record,) = PIPELINE.solve(text)
+    assert (record.answer["relation"], record.marks) == ("entailment", ())
+
+
+@pytest.mark.parametrize(
+    ("text", "first", "second"),
+    [
+        ("The dog is brown. Rex is a dog. So Rex is brown", "every dog", "one dog"),
+        ("The dogs are brown. Rex is a dog. So Rex is brown", "all dogs", "certain dogs"),
+        ("Al's cat is shy. Tom is a cat of Al. So Tom is shy", "every Al's cat", "one Al's cat"),
+        (
+            "A dog is a pet. Rex is a dog. So Rex is a pet",
+            "Some dog is a pet",
+            "Every dog is a pet",
+        ),
+        ("Some dog is a pet. So a dog is a pet", "Some dog is a pet", "Every dog is a pet"),
+        ("No cat is not shy. So some cat is shy", "Every cat is shy", "No cat is shy"),
+        ("Tom was a boy. All boys are young. So Tom is young", "all times", "the past"),
+        ("Everyone who is big is vain. Rex is big. So Rex is vain", "everything", "people"),
+        ("There is a toy gun. So some gun is toy", "Some gun are toy", "'toy gun'"),
+        ("All orcas are called fish. So all orcas are fish", "are fish", "called fish"),
+        ("Ann is a single mother. Every single mother is busy. So Ann is busy", "y mo", "e mo"),
+        (
+            "Some zorbs blick wugs daily. So some zorbs are things that blick wugs daily",
+            "blick",
+            "",
+        ),
+    ],
+)
+def test_readings_with_different_verdicts_are_both_shown(text, first, second):
+    (record,) = PIPELINE.solve(text)
+    assert (record.status, record.answer) == ("invalid", None)
+    one, _, other = record.reason.partition("has two readings: as ")[2].partition("; as ")
+    assert first in one
+    assert second in other
+    assert "syllogism.guess=true" in other
+    assert GUESS.solve(text)[0].status == "correct"
+
+
+def test_a_problem_is_refused_exactly_when_its_readings_differ():
+    forms = {
+        "Every {} is a {}": ["A"],
+        "No {} is a {}": ["E"],
+        "Some {} is a {}": ["I"],
+        "A {} is a {}": ["I", "A"],
+        "A {} is not a {}": ["O", "E"],
+        "No {} is not a {}": ["A", "E"],
+    }
+    rng, outcomes = random.Random(0), set()
+    for _ in range(150):
+        sentences = [(rng.choice(list(forms)), rng.sample("pqrs", 2)) for _ in range(4)]
+        readings = itertools.product(*([q + a + b for q in forms[f]] for f, (a, b) in sentences))
+        texts = [f"{', '.join(premises)} |- {claim}" for *premises, claim in readings]
+        first, *others = (each.answer["relation"] for each in PIPELINE.solve(texts))
+        expected = first if set(others) <= {first, "inconsistent"} else None
+        *premises, claim = (form.format(*terms) for form, terms in sentences)
+        (record,) = PIPELINE.solve(f"{'. '.join(premises)}. So {claim}")
+        assert (record.answer and record.answer["relation"]) == expected, record.input
+        outcomes.add(expected)
+    assert len(outcomes) == 5
+
+
+def test_unclear_premises_of_a_base_matter_only_where_they_are_used(write):
+    lines = [f"The kind{n} is a mammal." for n in range(200)]
+    kb = write("kb.txt", "\n".join([*lines, "All mammals are animals", "No rocks are animals"]))
+    texts = ["No rocks are mammals", "Some rocks are big", "Some kind7 is an animal"]
+    records = nsr.compose("syllogism", kb=kb).solve([*texts, "Every kind7 is an animal"])
+    assert [each.status for each in records] == ["correct"] * 3 + ["invalid"]
+    assert "(kb.txt:8) has two readings" in records[3].reason
+    with pytest.raises(nsr.NsrError, match="about every kind7 or as about one kind7"):
+        nsr.inspect("syllogism", kb, about="kind7")
+
+
+def test_too_many_readings_are_refused_with_the_limit():
+    premises = " ".join(f"The t{n} is a t{n + 1}." for n in range(12))
+    clear = " ".join(f"Every t{n} is a u{n}. Every u{n} is a t{n + 1}." for n in range(12))
+    text = f"{premises} {clear} So every t0 is a t12"
+    assert "the limit of 500" in PIPELINE.solve(text)[0].reason
+
+
+@pytest.mark.parametrize(
+    ("rows", "question", "relation"),
+    [
+        ("Poles,Europeans\npoles,sticks", "Some sticks are Europeans", "neutral"),
+        ("Poles,Europeans\nRods,poles", "All Rods are Europeans", "neutral"),
+        ("Poles,Europeans\npoles,sticks", "All poles are sticks", "entailment"),
+        ("Poles,Europeans\npoles,sticks", "Every Pole is a European", "entailment"),
+        ("Poles,Europeans\nrods,sticks", "All poles are Europeans", "neutral"),
+        ("Dog,Mammal\nMammals,Animal", "All dogs are animals", "entailment"),
+    ],
+)
+def test_letter_case_in_a_table(write, rows, question, relation):
+    kb = write("kb.csv", f"child,parent\n{rows}\n")
+    (record,) = nsr.compose("syllogism", kb=kb).solve(question)
+    assert record.answer["relation"] == relation
+    if relation == "neutral":
+        assert record.details["doubts"][0]["terms"] == ["Poles", "poles"]
+    guessing = nsr.compose("syllogism", kb=kb, options={"syllogism.guess": True})
+    assert guessing.solve(question)[0].answer["follows"]
+
+
+def test_a_word_that_only_resembles_a_class_stays_apart_from_it(write):
+    stanzas = "[Term]\nid: T:1\nname: ion\n\n[Term]\nid: T:2\nname: ammonium\nis_a: T:1\n"
+    pipeline = nsr.compose("syllogism", kb=write("a.obo", f"format-version: 1.4\n\n{stanzas}"))
+    records = pipeline.solve(["All ammonia is an ion", "All ammonium is a type of ion"])
+    assert [(r.answer["follows"], r.marks) for r in records] == [
+        (False, ("kept-apart",)),
+        (True, ()),
+    ]

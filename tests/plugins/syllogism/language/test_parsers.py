@@ -77,6 +77,8 @@ def test_ways_to_write_an_argument(text):
         ("All a are b\t0.9", 13, "not a whole sentence"),
         ("Are all dogs animals?", 1, "must begin with its quantifier"),
         ("If Aab then Aba", 1, "not a whole sentence"),
+        (f"All {'non-' * 11}a are b", 1, "more than 10 'non-'"),
+        pytest.param(f"A(a, {'non-' * 10_000}b)", 1, "more than 10 'non-'", id="10,000 non-"),
         ("All", 1, "not a whole sentence"),
         ("Some are cats", 1, "a term is missing"),
         ("Acats", 1, "the compact form"),
@@ -101,7 +103,7 @@ def test_what_is_outside_the_fragment_gets_a_cause(text, column, message):
 @pytest.mark.parametrize(
     ("singular", "plural"),
     [
-        ("dog", "Dogs"),
+        ("dog", "dogs"),
         ("man", "men"),
         ("person", "people"),
         ("wolf", "wolves"),
@@ -130,9 +132,9 @@ def test_look_alikes_stay_apart(text):
 
 
 def test_an_answer_shows_the_merges_that_it_rests_on(cli):
-    text = "All goods are wares. All saints are good. Every ware is y. So all Saints are wares"
+    text = "All rubies are red. Red things are wares. Every ware is y. So all rubies are wares"
     lines = cli("solve", "--task", "syllogism", text).stdout.splitlines()
-    assert lines[3:] == ["  read as one term: goods = good"]
+    assert lines[3:] == ["  read as one term: red = Red things"]
 
 
 def test_warnings(caplog):
