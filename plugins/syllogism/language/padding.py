@@ -159,7 +159,7 @@ def _rewritten(words: list[str], rules: list[tuple[re.Pattern[str], str]]) -> li
 _BEFORE_A_TERM = re.compile(
     rf"(?:(?:(?:{_EMPTY}|something|someone|somebody) (?:{_WHO} {_BE}|{_SORTED}|known as) "
     rf"|(?:(?:included |contained )?(?:in|within)|members? of) {_CLASS} "
-    rf"|(?:type|kind|sort|form|instance|example)s? of )(?P<article>an? )?)+(?=\S)",
+    rf"|(?:type|kind|sort|form|instance|example)s? of (?!the ))(?P<article>an? )?)+(?=\S)",
     re.I,
 )
 _BEFORE_A_VERB = re.compile(rf"(?:{_EMPTY}|something) {_WHO} (?=\S)", re.I)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import nsr
 from nsr.plugins.syllogism.language.individuals import names_individual
 from nsr.plugins.syllogism.language.terms import Terms
-from nsr.plugins.syllogism.language.writing import cited_premises
+from nsr.plugins.syllogism.language.writing import cited_premises, sentences_of
 from nsr.plugins.syllogism.logic.base import Base
 from nsr.plugins.syllogism.logic.citations import Citation, Rival, Use
 from nsr.plugins.syllogism.logic.propositions import Proposition
@@ -60,7 +60,9 @@ def check_verdict(query: Query, terms: Terms) -> None:
     assert query.citation
     parts = filter(None, (query.base.shared, query.base))
     if query.citation.rivals or any(map(two_ways, parts)):
-        _Search(query, terms).run()
+        relation, positions = decide(query)
+        if relation == "neutral" or any(_varies(c) for _, c in sentences_of(query, positions)):
+            _Search(query, terms).run()
     if (citation := same_individual(query)) and decide(query)[0] == "neutral":
         same = f"about the one in '{nsr.shorten(citation.text)}'"
         raise _differing(query.citation, "about any one", "neutral", same, "contradiction")
@@ -113,7 +115,7 @@ class _Search:
         base = query.base
         shared = base.shared or base
         self._fixed, varying = _divided(shared)
-        self._definitions = base.definitions[len(shared.definitions) :]
+        self._definitions = base.definitions[len(shared.definitions) if self._fixed else 0 :]
         positions = [*varying, *range(len(shared) + 1, len(base) + 1)]
         self._premises = {
             n: self._sentence(n, base.premise(n), base.citation(n)) for n in positions

@@ -168,6 +168,7 @@ def test_what_follows_in_every_reading_needs_no_option(text):
             "Some dog is a pet",
             "Every dog is a pet",
         ),
+        ("A dog is a non-cat. So no dog is a cat", "Some dog", "Every dog"),
         ("Some dog is a pet. So a dog is a pet", "Some dog is a pet", "Every dog is a pet"),
         ("No cat is not shy. So some cat is shy", "Every cat is shy", "No cat is shy"),
         ("Tom was a boy. All boys are young. So Tom is young", "all times", "the past"),
