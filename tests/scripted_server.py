@@ -38,8 +38,16 @@ class Fails:
     """More of the error object, such as its ``code``."""
 
 
-EXPIRES = object()
-"""The response for a batch's entry that is never processed."""
+EXPIRES, CANCELLED = object(), object()
+"""The responses for a batch's entry that is never processed."""
+CROWDED = Fails(500, "Context size has been exceeded.", fields={"type": "server_error"})
+"""llama.cpp's, when the calls under way have filled the context that they share."""
+FLAGGED = Fails(
+    403,
+    'm requires moderation on OpenAI. Your input was flagged for "violence".',
+    fields={"code": 403, "metadata": {"reasons": ["violence"], "flagged_input": "Simplify"}},
+)
+"""OpenRouter's."""
 
 
 class Server(ThreadingHTTPServer):
@@ -53,6 +61,8 @@ class Server(ThreadingHTTPServer):
         self.script, self.bodies, self.headers, self.paths = [], [], [], []
         self.respond = lambda body: Says("<answer>true</answer>")
         self.batches, self.create_faults, self.batches_end = {}, [], True
+        self.cancelled = set()
+        """The batches that were cancelled too late to stop any entry."""
         self.lock = threading.Lock()
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
@@ -101,8 +111,10 @@ class _Handler(BaseHTTPRequestHandler):
     def _batch(self, name):
         has_ended, now = self.server.batches_end, datetime.now(UTC).isoformat()
         counts = dict.fromkeys(("succeeded", "errored", "canceled", "expired"), 0)
+        has_cancelled = any(e["result"]["type"] == "canceled" for e in self.server.batches[name])
         return {
             "id": name,
+            "cancel_initiated_at": now if has_cancelled or name in self.server.cancelled else None,
             "type": "message_batch",
             "created_at": now,
             "expires_at": now,
@@ -165,6 +177,9 @@ def _refusal(path, headers, body):
         return Fails(400, "temperature: Extra inputs are not permitted")
     if "2023" not in version and re.search(r"/model/.*-v\d", path):
         return Fails(400, "Invalid API version")
+    model = body.get("model", path)
+    if body.get("thinking") == {"type": "between_tools"} and "sonnet-5-5" not in model:
+        return Fails(400, '"thinking.type.between_tools" is not supported for this model.')
     if any(each["role"] == "system" for each in body["messages"]):
         return Fails(400, "Use the top-level system parameter")
     return None
@@ -175,8 +190,8 @@ def _error(message, **fields):
 
 
 def _result(response):
-    if response is EXPIRES:
-        return {"type": "expired"}
+    if response in (EXPIRES, CANCELLED):
+        return {"type": "expired" if response is EXPIRES else "canceled"}
     if isinstance(response, Fails):
         kind = "invalid_request_error" if response.status == 400 else "overloaded_error"
         return {"type": "errored", "error": _error(response.message, type=kind)}

@@ -24,6 +24,7 @@ _Result = TypeVar("_Result")
 # The service takes 100,000 requests and 256 MB.
 _MOST_CALLS, _MOST_BYTES = 100_000, 200_000_000
 _CLOCK_SKEW_SECONDS = 600
+_CANCELLED = Fault(0, "its batch entry is canceled")
 _STATUSES = {
     "invalid_request_error": 400,
     "authentication_error": 401,
@@ -51,18 +52,31 @@ class Batches:
     def collect(self, calls: Sequence[Call]) -> dict[str, Reply | Fault]:
         """Wait for the batches that hold any of these calls, and keep all of their replies."""
         results: dict[str, Reply | Fault] = {}
+        cancelled = []
         for pending in self._cache.pending_batches([call.key for call in calls]):
             for batch_id in [pending.id] if pending.id else self._candidates(pending):
-                results |= self._results(batch_id, set(pending.keys), calls[0].run)
+                if batch := self._ended(batch_id):
+                    own = self._results(batch_id, set(pending.keys), calls[0].run)
+                    results |= own
+                    if own and (batch.cancel_initiated_at or _CANCELLED in own.values()):
+                        cancelled.append(batch_id)
             self._cache.forget_batch(pending.name)
+        if cancelled:
+            raise nsr.StoppedError(
+                f"the batch {cancelled[0]} was cancelled; "
+                "every reply is kept, and the same command sends the rest again"
+            )
         return results
 
     def complete(self, calls: Sequence[Call]) -> Iterator[tuple[Call, Outcome]]:
         model, left, tries = self._model, list(calls), Counter[str]()
+        reserved = set[str]()
         while left:
-            sent = self._next_batch(left, tries)
+            sent = self._next_batch(left, reserved)
             broken = self._submit(sent)
             results, left, stop = self.collect(sent), left[len(sent) :], None
+            # A batch that was never made has used none of the cap.
+            reserved = {call.key for call in sent if broken and not results}
             for call in sent:
                 counts = {"retried": tries[call.key]} if tries[call.key] else {}
                 tries[call.key] += 1
@@ -83,7 +97,7 @@ class Batches:
                 log.warning("%s: sending %s again", model.name, nsr.counted(again, "call"))
                 time.sleep(model.wait(broken, max(tries.values()) - 1) if broken else 0)
 
-    def _next_batch(self, calls: Sequence[Call], tries: Counter[str]) -> list[Call]:
+    def _next_batch(self, calls: Sequence[Call], reserved: set[str]) -> list[Call]:
         """Take the first calls that fit. All of a batch is paid for, so it must fit the caps."""
         own, taken, size, tokens = self._model.options, list[Call](), 0, 0
         cap = own.max_total_tokens
@@ -94,7 +108,7 @@ class Batches:
             if taken and (size > _MOST_BYTES or (allowed is not None and tokens > allowed)):
                 break
             try:
-                if not tries[call.key]:  # An entry that failed or expired is not billed.
+                if call.key not in reserved:
                     self._model.reserve(call)
             except nsr.StoppedError:
                 if not taken:
@@ -132,16 +146,20 @@ class Batches:
 
         return self._insist(look) or []
 
-    def _results(self, batch_id: str, keys: set[str], run: str) -> dict[str, Reply | Fault]:
+    def _ended(self, batch_id: str) -> Any:
+        """Wait for a batch to end. None means that its results are gone."""
         for poll in itertools.count():
             batch = self._insist(lambda: self._api.retrieve(batch_id))
             if batch is None or batch.archived_at:
-                return {}
+                return None
             if batch.processing_status == "ended":
                 break
             if not poll:
                 log.info("%s: waiting for %s, for up to 24 hours", self._model.name, batch_id)
             time.sleep(self._model.wait(None, min(poll, 10)))
+        return batch
+
+    def _results(self, batch_id: str, keys: set[str], run: str) -> dict[str, Reply | Fault]:
         results: dict[str, Reply | Fault] = {}
         for entry in self._insist(lambda: list(self._api.results(batch_id))) or ():
             key, result = entry.custom_id, entry.result

@@ -52,7 +52,7 @@ class AnthropicOptions(RemoteOptions):
             raise ValueError("region needs bedrock=true")
         if self.batch and self.bedrock:
             raise ValueError("Bedrock has no Message Batches API")
-        if reason := objection(self.model, self.thinking, self.temperature):
+        if reason := objection(self.model, self.thinking, self.effort, self.temperature):
             raise ValueError(reason)
         return self
 

@@ -6,7 +6,7 @@ from typing import Any
 # As in claude-sonnet-4-5-20250929, and in us.anthropic.claude-3-7-sonnet-20250219-v1:0.
 _NAME = re.compile(r"claude-(?:([a-z]+)-)?(\d)(?:-(\d))?(?!\d)")
 _LAST_WITH_SAMPLING = (4, 6)
-_FIRST_ALWAYS_THINKING = (5, 5)
+_FIRST_ADAPTIVE, _FIRST_ALWAYS_THINKING = (4, 6), (5, 5)
 
 
 def _generation(model: str) -> tuple[int, int] | None:
@@ -18,7 +18,9 @@ def _is_recent(model: str) -> bool:
     return (_generation(model) or (0, 0)) > _LAST_WITH_SAMPLING
 
 
-def objection(model: str, thinking: str | int | None, temperature: float | None) -> str | None:
+def objection(
+    model: str, thinking: str | int | None, effort: str | None, temperature: float | None
+) -> str | None:
     """Say why the service would refuse these settings. An unknown model is left to its server."""
     if (generation := _generation(model)) is None:
         return None
@@ -27,8 +29,21 @@ def objection(model: str, thinking: str | int | None, temperature: float | None)
             return f"{model} takes no temperature; unset it, or choose a model up to Claude 4.6"
         if thinking not in (None, "disabled") or (temperature or 0) > 1:
             return "Claude takes a temperature from 0 to 1, and none while it thinks"
+    return _thinking_objection(model, generation, thinking, effort)
+
+
+def _thinking_objection(
+    model: str, generation: tuple[int, int], thinking: str | int | None, effort: str | None
+) -> str | None:
     if isinstance(thinking, int) and _is_recent(model):
         return f"{model} takes no budget for thinking; set anthropic.effort instead"
+    if thinking == "adaptive" and generation < _FIRST_ADAPTIVE:
+        return f"{model} has no adaptive thinking; give a budget in tokens"
+    if thinking == "between_tools":
+        if generation != (5, 5) or "sonnet" not in model:
+            return f"{model} does not take between_tools, which is for claude-sonnet-5-5 alone"
+        if effort in ("xhigh", "max"):
+            return "between_tools takes an effort up to high"
     always_thinks = re.search("fable|mythos", model) or (
         generation >= _FIRST_ALWAYS_THINKING and "haiku" not in model
     )

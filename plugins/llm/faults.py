@@ -4,8 +4,10 @@ import re
 from dataclasses import dataclass
 from typing import Any, Literal
 
-Kind = Literal["passing", "failed", "flagged", "context", "max-tokens", "quota", "setting"]
-"""The first is tried again, the next three cost one problem, and the rest stop the run."""
+Kind = Literal[
+    "passing", "crowded", "failed", "flagged", "context", "max-tokens", "quota", "setting"
+]
+"""The first two are tried again, the next three cost one problem, and the rest stop the run."""
 
 # Below 400 are the errors that arrive within a stream which began well. 424 is Bedrock's status
 # for a fault in the model.
@@ -17,17 +19,21 @@ _QUOTA = re.compile(
 )
 _FLAGGED = re.compile(
     r"invalid_prompt|content_filter|content_policy|content (?:filtering|management) policy"
-    r"|was flagged",
+    r"|was flagged|flagged_input",
     re.I,
 )
+# llama.cpp's slots share one context. When that fills up, it drops every call that is under way.
+_CROWDED = re.compile("context size has been exceeded", re.I)
 _CONTEXT = re.compile(
     r"(?:prompt|input) is too long|context[ _](?:length|size|window|limit)|maximum model length"
     r"|max_model_len",
     re.I,
 )
-_WINDOW = re.compile(r"(?:context length is |max_model_len=(?:\w+=)?)(\d+)")
-_READ = re.compile(r"(\d+) (?:input tokens|in the messages)")
-_WRITTEN = re.compile(r"(?:too large: |_tokens=)(\d+)|(\d+) (?:output tokens|in the completion)")
+_WINDOW = re.compile(r"(?:context length is (?:only )?|max_model_len=(?:\w+=)?)(\d+)")
+_READ = re.compile(r"(\d+) (?:input tokens|in the messages|of text input)")
+_WRITTEN = re.compile(
+    r"(?:too large: |_tokens=)(\d+)|(\d+) (?:output tokens|in the (?:completion|output))"
+)
 
 
 @dataclass(frozen=True)
@@ -62,8 +68,10 @@ class Fault:
             return "passing"
         if _QUOTA.search(str(self.body)) or (self.status, self.should_retry) == (429, "false"):
             return "quota"
-        if self.status <= 400 and _FLAGGED.search(str(self.body)):
+        if (self.status <= 400 or self.status == 403) and _FLAGGED.search(str(self.body)):
             return "flagged"
+        if _CROWDED.search(self.message):
+            return "crowded"
         if self.status == 413 or (self.status != 429 and _CONTEXT.search(str(self.body))):
             return "max-tokens" if self._blames(max_tokens) else "context"
         if self.status in _PASSING:
@@ -71,7 +79,7 @@ class Fault:
         return "setting"
 
     def _blames(self, max_tokens: int) -> bool:
-        """vLLM wants room for the prompt and the longest reply. The larger one is at fault."""
+        """Some servers want room for the prompt and the longest reply. The larger is at fault."""
         window, read, written = (each.search(self.message) for each in (_WINDOW, _READ, _WRITTEN))
         if not window:
             return False

@@ -7,6 +7,7 @@ import re
 import threading
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from multiprocessing.pool import ThreadPool
 from typing import Any, ClassVar, Self
 
@@ -65,7 +66,8 @@ class RemoteModel(LanguageModel):
     def __init__(self, task: Any, options: Any = None) -> None:
         super().__init__(task, options)
         self.least_batch = 4 * self.options.concurrency
-        self._has_answered = False
+        self._has_answered = self._is_crowded = False
+        self._alone = threading.Lock()
 
     @abstractmethod
     def send(self, messages: Any) -> Reply | Fault:
@@ -105,15 +107,28 @@ class RemoteModel(LanguageModel):
         if errors:
             raise errors[0]
 
+    def check_failures(self, request: nsr.Request, failures: Sequence[nsr.Failure]) -> None:
+        """Ask again without the problem. If that fails too, the problems were not at fault."""
+        if len(failures) == 1 and failures[0].status == "error":
+            return
+        control = self._persist(self.call(request, is_blank=True), threading.Event())
+        if control and isinstance(failure := control.result, nsr.Failure):
+            advice = "once that is mended, the same command goes on"
+            if failure.code == "context":
+                advice = f"lower {self.name}.max_tokens (now {self.options.max_tokens}) or shots"
+            raise nsr.NsrError(f"every request fails: {failure.message}; {advice}")
+
     def _persist(self, call: Call, halt: threading.Event) -> Outcome | None:
         wait, may_be_paid = 0.0, True
         for retry in itertools.count():
-            if halt.wait(wait):
-                break
-            if may_be_paid:
-                self.reserve(call)
+            halt.wait(wait)
+            with self._alone if self._is_crowded else nullcontext():
+                if halt.is_set():
+                    break
+                if may_be_paid:
+                    self.reserve(call)
+                result = self._try(call, is_last=retry == self.options.retries)
             counts = {"retried": retry} if retry else {}
-            result = self._try(call, is_last=retry == self.options.retries)
             if isinstance(result, Reply):
                 self._has_answered = True
                 return Outcome(self.keep(call, result), counts)
@@ -141,9 +156,12 @@ class RemoteModel(LanguageModel):
     def failure(self, fault: Fault, tries: int) -> nsr.Failure | None:
         """Give a problem's failure, or None to try again. A fault that all would meet raises."""
         name, kind, cause = self.name, fault.kind(self.options.max_tokens), self._cause(fault)
-        if kind == "passing" and tries <= self.options.retries:
+        if kind == "crowded" and not self._is_crowded:
+            self._is_crowded = True  # Calls that were tried together again would only collide.
+            log.warning("%s: the server's context is full, so calls go one at a time", name)
+        if kind in ("passing", "crowded") and tries <= self.options.retries:
             return None
-        if kind in ("passing", "failed"):
+        if kind in ("passing", "crowded", "failed"):
             return nsr.Failure("error", "server", f"{cause}, after {nsr.counted(tries, 'call')}")
         if kind == "flagged":
             return nsr.Failure("refused", "flagged", cause)

@@ -101,6 +101,9 @@ class LanguageModel(nsr.Solver):
     def complete(self, calls: Sequence[Call]) -> Iterator[tuple[Call, Outcome]]:
         """Make the calls in any order, each after ``reserve``, and ``keep`` each reply at once."""
 
+    def check_failures(self, request: nsr.Request, failures: Sequence[nsr.Failure]) -> None:
+        """No new call of a batch got a reply. Raise if the problems are not the cause."""
+
     def reserve(self, call: Call) -> None:
         caps = {name: getattr(self.options, name) for name in ("max_calls", "max_total_tokens")}
         if set(caps.values()) != {None} and not self.cache.reserve(call.run, *caps.values()):
@@ -116,7 +119,7 @@ class LanguageModel(nsr.Solver):
         return kept
 
     def solve(self, requests: Sequence[nsr.Request]) -> list[nsr.Attempt]:
-        calls = list(map(self._call, requests))
+        calls = list(map(self.call, requests))
         found = self.cache.find([call.key for call in calls])
         fresh = list({call.key: call for call in calls if call.key not in found}.values())
         made: dict[str, Outcome] = {}
@@ -126,6 +129,9 @@ class LanguageModel(nsr.Solver):
             if time.monotonic() > due:
                 due = time.monotonic() + _PROGRESS_SECONDS
                 log.info("%s: %d of %d replies", self.name, len(made), len(fresh))
+        failures = [each.result for each in made.values() if isinstance(each.result, nsr.Failure)]
+        if fresh and len(failures) == len(fresh):
+            self.check_failures(requests[0], failures)
 
         attempts, known = [], {key: Outcome(reply, {"cached": 1}) for key, reply in found.items()}
         for request, call in zip(requests, calls, strict=True):
@@ -135,8 +141,12 @@ class LanguageModel(nsr.Solver):
             attempts.append(replace(attempt, counts=outcome.counts, prompts=(call.messages,)))
         return attempts
 
-    def _call(self, request: nsr.Request) -> Call:
+    def call(self, request: nsr.Request, *, is_blank: bool = False) -> Call:
+        """A blank call has the template as it is, in place of the problem and any later turns."""
         messages = self._prompter.messages(request, self.template)
+        if is_blank:
+            blank = {"role": "user", "content": self.template or self._prompts.prompt_template()}
+            messages[-1 - len(request.turns) :] = [blank]
         draw = None if self.deterministic else [request.seed, *request.draw]
         stop = [self.options.stop] if self.options.stop else []  # Unset, it is no part of the key.
         identity = json.dumps([self.settings, messages, draw, *stop], sort_keys=True)

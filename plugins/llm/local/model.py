@@ -48,7 +48,8 @@ class Adapter(nn.Module):
 
 
 class ChatModel:
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, dtype: torch.dtype = torch.float32) -> None:
+        """Casting the model afterwards would also round its rotary frequencies."""
         try:
             import transformers
         except ImportError as error:
@@ -63,7 +64,7 @@ class ChatModel:
                 source, trust_remote_code=False
             )
             self.network: Any = transformers.AutoModelForCausalLM.from_pretrained(
-                source, dtype=torch.float32, use_safetensors=True, trust_remote_code=False
+                source, dtype=dtype, use_safetensors=True, trust_remote_code=False
             )
         except (OSError, ValueError) as error:
             cause = nsr.shorten(" ".join(str(error).split()), 200)

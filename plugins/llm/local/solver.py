@@ -48,20 +48,19 @@ class LocalSolver(LanguageModel, nsr.Trainable):
     def __init__(self, task: Any, options: Any = None) -> None:
         super().__init__(task, options)
         own, device, adapter_hash = self.options, Device(self.options), None
+        dtype = torch.bfloat16 if device.is_mixed else torch.float32
         if own.checkpoint is None:
-            self.model = ChatModel(own.model or DEFAULT_MODEL)
+            self.model = ChatModel(own.model or DEFAULT_MODEL, dtype)
         else:
             adapter, config = load_network(
                 own.checkpoint, ARCHITECTURE, task.name, AdapterConfig, Adapter.blank
             )
-            self.model = ChatModel(own.model or config.model)
+            self.model = ChatModel(own.model or config.model, dtype)
             self.model.apply(adapter, config)
             self.template = self.template or config.template
             self.trusted_height = config.trained_height
             adapter_hash = hashlib.sha256(own.checkpoint.read_bytes()).hexdigest()
-        self.model.network.to(
-            device.torch_device, torch.bfloat16 if device.is_mixed else None
-        ).eval()
+        self.model.network.to(device.torch_device).eval()
         # Greedy thinking tends to loop, so it takes asking for.
         follows_advice = own.thinking and "temperature" not in own.model_fields_set
         self._sampling = self.model.advice if follows_advice else Sampling(own.temperature)

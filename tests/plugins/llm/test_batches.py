@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 import nsr
-from scripted_server import EXPIRES, Fails, Says
+from scripted_server import CANCELLED, EXPIRES, Fails, Says
 from support import NSR, flags, wait_until
 
 TEXTS = ["1" + "|1" * n for n in range(5)]
@@ -42,7 +42,7 @@ def test_expired_and_failed_entries_are_sent_again(server):
     too_long = Fails(400, "prompt is too long")
     server.script = [EXPIRES, Fails(529), too_long, Says("true"), Says("true"), EXPIRES, None]
     server.script.append(EXPIRES)
-    records = compose(retries=2, max_calls=5).solve(TEXTS)
+    records = compose(retries=2, max_calls=8).solve(TEXTS)
     assert [each.status for each in records] == [
         "error",
         "correct",
@@ -52,10 +52,33 @@ def test_expired_and_failed_entries_are_sent_again(server):
     assert (sizes(server), records[1].counts) == ([5, 2, 1], {"retried": 1})
 
 
+def test_an_entry_that_is_sent_again_counts_towards_the_cap(server):
+    server.respond = lambda body: EXPIRES
+    with pytest.raises(nsr.StoppedError, match="the cap"):
+        compose(max_calls=7).solve(TEXTS)
+    assert sizes(server) == [5, 2]
+
+
+@pytest.mark.parametrize("stopped", [3, 0])
+def test_a_cancel_stops_the_run_and_loses_no_reply(server, stopped):
+    server.script, server.cancelled = [CANCELLED] * stopped, {"msgbatch_0"}
+    with pytest.raises(nsr.StoppedError, match="msgbatch_0 was cancelled"):
+        compose().solve(TEXTS)
+    assert sizes(server) == [5]
+    assert [each.status for each in compose().solve(TEXTS)] == ["correct"] * 5
+    assert sum(sizes(server)) == 5 + stopped
+
+
+def test_a_batch_whose_every_entry_is_rejected_stops_the_run(server):
+    server.respond = lambda body: Fails(400, "prompt is too long")
+    with pytest.raises(nsr.NsrError, match=r"every request fails.*prompt is too long"):
+        compose().solve(TEXTS)
+
+
 @pytest.mark.parametrize("status", [429, 504])
 def test_a_batch_is_made_once_though_its_creation_fails(server, status):
     server.create_faults = [Fails(status)]
-    assert [each.status for each in compose().solve(TEXTS)] == ["correct"] * 5
+    assert [each.status for each in compose(max_calls=5).solve(TEXTS)] == ["correct"] * 5
     assert sizes(server) == [5]
 
 

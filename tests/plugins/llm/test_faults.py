@@ -1,9 +1,11 @@
 """What each provider's errors and limits mean for a run."""
 
+import threading
+
 import pytest
 
 import nsr
-from scripted_server import Fails, Says
+from scripted_server import CROWDED, FLAGGED, Fails, Says
 from support import KEY
 
 WINDOW = "This model's maximum context length is"
@@ -21,6 +23,8 @@ def solve(solver, texts=("1", "1|0"), **own):
     ("fault", "status", "calls"),
     [
         (Fails(424, "The model could not process it"), "error", 2),
+        (CROWDED, "error", 2),
+        (FLAGGED, "refused", 1),
         (Fails(503, headers={"x-should-retry": "false"}), "error", 1),
         (Fails(400, headers={"x-should-retry": "true"}), "error", 2),
         (Fails(400, "Invalid prompt", fields={"code": "invalid_prompt"}), "refused", 1),
@@ -34,6 +38,10 @@ def solve(solver, texts=("1", "1|0"), **own):
                 f"{WINDOW} 8192 tokens. However, you requested 4096 output tokens and your prompt "
                 "contains at least 4097 input tokens",
                 f"{WINDOW} 2048 tokens. However, your request has 3000 input tokens.",
+                f"{WINDOW} 8192 tokens. However, you requested about 13096 tokens (9000 of text "
+                "input, 4096 in the output).",
+                "You passed 99999 input characters and requested 4096 output tokens. However, the "
+                "model's context length is only 8192 tokens",
                 "The decoder prompt (length 9000) is longer than the maximum model length of 8192.",
                 "input length and `max_tokens` exceed context limit: 199000 + 4096 > 200000",
             )
@@ -61,6 +69,13 @@ def test_a_fault_of_one_problem_costs_no_other(server, solver, fault, status, ca
                 "4096 in the completion).",
                 f"{WINDOW} 4096 tokens. However, you requested 4096 output tokens and your prompt "
                 "contains 900 characters",
+                f"{WINDOW} 4096 tokens. However, you requested about 4396 tokens (300 of text "
+                "input, 4096 in the output).",
+                *(
+                    f"You passed {size} and requested 4096 output tokens. However, the model's "
+                    "context length is only 4096 tokens"
+                    for size in ("1 input tokens", "900 input characters")
+                ),
             )
         ),
     ],
@@ -72,9 +87,61 @@ def test_a_fault_that_every_problem_would_meet_stops_the_run(server, solver, fau
     assert len(server.bodies) == 1
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("solver", ["anthropic", "openai"])
+@pytest.mark.parametrize(
+    "fault",
+    [Fails(400, "No room in the context window"), Fails(413, "Big"), Fails(500, "Ow"), FLAGGED],
+)
+def test_a_run_of_nothing_but_rejections_stops_and_resumes(server, cli, tmp_path, solver, fault):
+    command = ["eval", "--task", "boolean", "--solver", solver, "-n", 9, "--out", tmp_path]
+    command += ["-o", f"{solver}.model=m", "-o", f"{solver}.retries=0"]
+    usual, server.respond = server.respond, lambda body: fault
+    result = cli(*command)
+    assert (result.exit_code, fault.message in result.stderr, len(server.bodies)) == (2, True, 5)
+    server.respond = usual
+    assert cli(*command).exit_code == 0
+    assert [record.answer for record in nsr.read_records(tmp_path)] == ["true"] * 9
+
+
+def test_problems_that_are_all_too_long_do_not_stop_the_run(server):
+    too_long, true = Fails(400, "prompt is too long"), Says("true")
+    server.respond = lambda body: too_long if "x9" in body["messages"][-1]["content"] else true
+    records = solve("openai", ["x9", "~x9"], system="Be brief.", shots=1)
+    assert [record.status for record in records] == ["unsupported"] * 2
+    assert server.bodies[-1]["messages"][:-1] == server.bodies[0]["messages"][:-1]
+
+
+def test_calls_that_crowd_a_shared_context_are_tried_again_alone(server):
+    together, busy = threading.Barrier(4, timeout=30), threading.Lock()
+
+    def respond(body):
+        if server.bodies.count(body) == 1:
+            together.wait()
+            return CROWDED
+        if not busy.acquire(blocking=False):
+            return CROWDED
+        threading.Event().wait(0.05)
+        busy.release()
+        return Says("true")
+
+    server.respond = respond
+    records = solve("openai", ["1" + "|1" * n for n in range(4)], concurrency=4)
+    assert [(each.status, each.counts) for each in records] == [("correct", {"retried": 1})] * 4
+
+
+def test_the_one_model_that_takes_between_tools(server):
+    (record,) = solve("anthropic", "1", model="claude-sonnet-5-5", thinking="between_tools")
+    assert (record.status, server.bodies[0]["thinking"]) == ("correct", {"type": "between_tools"})
+
+
 @pytest.mark.parametrize(
     ("settings", "cause"),
     [
+        ({"model": "claude-sonnet-5-6", "thinking": "between_tools"}, "not take between_tools"),
+        ({"model": "claude-opus-5-5", "thinking": "between_tools"}, "not take between_tools"),
+        ({"model": "claude-sonnet-5-5", "thinking": "between_tools", "effort": "max"}, "to high"),
+        ({"model": "claude-haiku-4-5", "thinking": "adaptive"}, "no adaptive"),
         ({"model": "claude-sonnet-5-6", "temperature": 0}, "takes no temperature"),
         ({"model": "claude-sonnet-5-6", "thinking": "disabled"}, "switched off"),
         ({"model": "global.anthropic.claude-fable-5", "thinking": "disabled"}, "switched off"),

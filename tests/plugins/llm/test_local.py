@@ -82,6 +82,16 @@ def test_a_version_1_adapter_still_answers():
     assert [record.status for record in pipeline.solve(["1 & 0", "1 | 0"])] == ["correct"] * 2
 
 
+@pytest.mark.parametrize("own", [{}, {"checkpoint": FIXTURES / "adapter-v1.safetensors"}])
+def test_bfloat16_leaves_the_rotary_frequencies_exact(own):
+    exact, narrow = (
+        compose(precision=each, **own).solver.inner.model.network
+        for each in ("float32", "bfloat16")
+    )
+    assert {str(each.dtype) for each in narrow.parameters()} == {"torch.bfloat16"}
+    assert narrow.model.rotary_emb.inv_freq.tolist() == exact.model.rotary_emb.inv_freq.tolist()
+
+
 def test_worked_steps_go_from_the_inside_out():
     pipeline = nsr.compose("boolean")
     steps = worked_reply(pipeline.task, pipeline.parser.parse("(A & (B | 1)) | ~(0 & C)"))
