@@ -25,6 +25,7 @@ class Says:
     stop: str = "end_turn"
     breaks: str | None = None
     """How the stream fails after the text: "cut", "ended" or "error"."""
+    error: str = "Overloaded"
     read: int = INPUT_TOKENS
     fingerprint: str | None = None
 
@@ -217,7 +218,7 @@ def _events(says):
             yield {"type": "content_block_delta", "index": index, "delta": delta}
         yield {"type": "content_block_stop", "index": index}
     if says.breaks == "error":
-        yield _error("Overloaded")
+        yield _error(says.error)
     elif not says.breaks:
         usage = {"output_tokens": OUTPUT_TOKENS}
         yield {"type": "message_delta", "delta": {"stop_reason": says.stop}, "usage": usage}
@@ -228,7 +229,7 @@ def _chunks(says):
     for piece in (says.text[:3], says.text[3:]):
         yield {"choices": [{"index": 0, "delta": {"content": piece}}]}
     if says.breaks == "error":
-        yield _error("Overloaded")
+        yield _error(says.error)
     elif not says.breaks:
         yield {"choices": [{"index": 0, "delta": {}, "finish_reason": _FINISH[says.stop]}]}
         usage = {"prompt_tokens": says.read, "completion_tokens": OUTPUT_TOKENS}

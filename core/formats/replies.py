@@ -1,14 +1,15 @@
 """Reading a model's reply. nsr finds and cleans the answer's text, and the task reads that."""
 
-import itertools
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from nsr.core.formats.markers import Candidate, candidates
+from nsr.core.formats.markers import Offer, is_taken_back, offers
 from nsr.core.formats.reply_text import beginnings, spoken
 from nsr.core.values.attempts import Attempt, Failure
+from nsr.core.values.errors import LimitError
 from nsr.core.values.text import shorten
 
 _MARKUP = re.compile(
@@ -19,16 +20,17 @@ _MARKUP = re.compile(
 _ENTITIES = {"&amp;": "&", "&lt;": "<", "&gt;": ">"}
 _AROUND = ' \t\n*_"\u201c\u201d'
 # "The answer is ..." takes the earlier answers back if it goes on like this, or holds a symbol.
-_RETRACTION = re.compile(
+_NO_REMARK = re.compile(
     r"(?:\w+ )?(?:not|wrong|incorrect|unknown|unclear|undefined|impossible)\b"
     r"|[^.\n]*[&|~\\∧∨¬]|\w\b",
     re.I,
 )
+_TAKEN_BACK = "it takes its answer back"
 _MOST_PARAGRAPHS = 40
 
 
 def read_reply(task: Any, problem: Any, reply: str) -> Attempt:
-    """Read the last answer in a language model's reply.
+    """Read the answer in a language model's reply.
 
     Args:
         task: A ``Promptable`` task.
@@ -48,51 +50,77 @@ def read_reply(task: Any, problem: Any, reply: str) -> Attempt:
     for part in beginnings(text):
         # The prompt asks for tags, so a question before the first of them is part of the reasoning.
         if "<answer>" in part or "<answer>" not in text:
-            attempt = _read_last(task, problem, part)
+            attempt = _decide(task, problem, part)
             if not attempt.failure:
                 break
     return replace(attempt, reply=reply)
 
 
-def _read_last(task: Any, problem: Any, text: str) -> Attempt:
-    found = list(candidates(text))
-    for position, candidate in enumerate(found):
-        if (answer := _read(task, problem, candidate)) is not None:
-            enclosed = (each for each in found[position:] if each.kind in ("tag", "box"))
-            for later, rival in itertools.pairwise(enclosed if candidate.is_alternative else ()):
-                if not later.is_alternative:
-                    break
-                other = _read(task, problem, rival)
-                if other is None or not task.same_answer(problem, answer, other):
-                    both = f"'{shorten(rival.text)}' and '{shorten(candidate.text)}'"
-                    return Attempt(failure=Failure("unparsed", "hedged", f"it gives both {both}"))
-            return Attempt(answer)
-        if not _is_remark(candidate):
-            break
-    shown = shorten(" ".join((found[0].text if found else text).split()))
-    return Attempt(failure=Failure("unparsed", "no-answer", f"no answer in '{shown}'"))
+def _decide(task: Any, problem: Any, text: str) -> Attempt:
+    """All the answers must agree, from the last one that corrects or outranks those before it."""
+    found, best, answer, doubt = offers(text), None, None, ""
+    unread = found[-1].text if len(found) == 1 else text
+    for offer in found:
+        if (own := _read(task, problem, offer)) is None:
+            if _voids(offer):
+                best, answer, doubt, unread = None, None, "", offer.text
+        elif offer.mood == "stated" and (best is None or _replaces(offer, best)):
+            best, answer, doubt = offer, own, ""
+        elif best is None:
+            doubt = f"it does not commit to {_quoted(task.write_answer(problem, own))}"
+        elif _agree(task, problem, answer, own):
+            doubt = _TAKEN_BACK if offer.mood == "denied" else doubt
+            if offer.mood == "stated":  # It may have been simplified further.
+                answer = min(own, answer, key=lambda each: len(task.write_answer(problem, each)))
+        elif offer.mood != "denied" and _agree(
+            task, problem, answer, _read(task, problem, _before(best, offer))
+        ):
+            both = " and ".join(_quoted(task.write_answer(problem, each)) for each in (answer, own))
+            doubt = f"its answers conflict: it gives both {both}"
+    if best and not doubt and not is_taken_back(text, best):
+        return Attempt(answer)
+    reason = doubt or (_TAKEN_BACK if best else f"no answer in {_quoted(unread)}")
+    return Attempt(failure=Failure("unparsed", "hedged" if best or doubt else "no-answer", reason))
 
 
-def _read(task: Any, problem: Any, candidate: Candidate) -> Any:
-    form = {"tag": "tagged", "bare": "bare"}.get(candidate.kind, "marked")
-    answers = (task.read_answer(problem, text, form) for text in _readings(candidate))
+def _read(task: Any, problem: Any, offer: Offer) -> Any:
+    form = {"tag": "tagged", "bare": "bare"}.get(offer.kind, "marked")
+    answers = (task.read_answer(problem, text, form) for text in _readings(offer))
     return next((answer for answer in answers if answer is not None), None)
 
 
-def _is_remark(candidate: Candidate) -> bool:
-    """Any other answer that cannot be read voids those before it."""
-    if candidate.kind == "prose":
-        return not _RETRACTION.match(_plain(candidate.text))
-    return candidate.kind in ("open", "conclusion")
+def _agree(task: Any, problem: Any, first: Any, second: Any) -> bool:
+    with suppress(LimitError):
+        return second is not None and bool(task.same_answer(problem, first, second))
+    return False
 
 
-def _readings(candidate: Candidate) -> Iterator[str]:
+def _before(offer: Offer, rival: Offer) -> Offer:
+    """An answer can run over several lines. A rival counts only if the answer stands without it."""
+    return offer._replace(text=offer.text[: rival.start - offer.start].rstrip("= "))
+
+
+def _replaces(later: Offer, earlier: Offer) -> bool:
+    return later.corrects or later.rank > earlier.rank or later.kind == earlier.kind == "conclusion"
+
+
+def _voids(unreadable: Offer) -> bool:
+    """An answer that cannot be read voids those before it, but a remark does not."""
+    if unreadable.kind == "prose" and not _NO_REMARK.match(_plain(unreadable.text)):
+        return False
+    is_stated = unreadable.mood == "stated" and unreadable.kind in ("box", "label", "prose")
+    return is_stated or unreadable.kind == "tag"
+
+
+def _quoted(text: str) -> str:
+    return f"'{shorten(' '.join(text.split()))}'"
+
+
+def _readings(offer: Offer) -> Iterator[str]:
     """An explanation may follow the answer, so leave off ever more paragraphs."""
-    whole = _plain(candidate.text)
+    whole = _plain(offer.text)
     ends = (
-        []
-        if candidate.kind == "bare"
-        else [gap.start() for gap in re.finditer(r"\n[ \t]*\n", whole)]
+        [] if offer.kind == "bare" else [gap.start() for gap in re.finditer(r"\n[ \t]*\n", whole)]
     )
     return filter(
         None, (_plain(whole[:end]) for end in [len(whole), *reversed(ends[:_MOST_PARAGRAPHS])])

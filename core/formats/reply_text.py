@@ -5,9 +5,16 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-_NAMES = r"(?:\w+:)?(?:think(?:ing)?|thought|reasoning|scratchpad)"
-_OPENS = rf"<{_NAMES}>|\[THINK\]|◁think▷|<\|begin_of_thought\|>"
-_CLOSES = rf"</{_NAMES}>|\[/THINK\]|◁/think▷|<\|end_of_thought\|>"
+# Each family of models has its own marks, such as <think>, [THINK] and <|START_THINKING|>.
+_NAME = r"(?:\w{1,12}[:_])?(?:think(?:ing)?|thoughts?|reasoning|scratchpad)"
+_LEFT, _RIGHT = r"[<\[◁][|\uff5c]?", r"[|\uff5c]?[>\]▷]"
+_END = r"(?:end|stop|close)"
+_CLOSES = rf"{_LEFT}(?:(?:/|{_END}(?:_of)?_){_NAME}|{_NAME}_{_END}){_RIGHT}|<channel\|>"
+# In square brackets, a word that is not in capitals is more likely a heading.
+_OPENS = (
+    rf"(?!{_CLOSES}|\[(?-i:[A-Z]?[a-z]))"
+    rf"{_LEFT}(?:begin_of_)?{_NAME}(?:_start|_begin)?{_RIGHT}|<\|channel>thought"
+)
 _THINKING = re.compile(rf"(?:{_OPENS}).*?(?:{_CLOSES}|\Z)", re.I | re.S)
 # A chat template can open the thinking itself, so that the reply only closes it. The other two
 # start gpt-oss's last channel, with its special tokens and without them.
@@ -19,6 +26,7 @@ _TURN_END = re.compile(
     r"<\|(?:im_end|eot_id|eom_id|end|return|endoftext|end_of_text|END_OF_TURN_TOKEN)\|>"
     r"|</s>|<eos>|<end_of_turn>|<turn\|>|<\uff5cend▁of▁sentence\uff5c>"
 )
+_RESPONSE = re.compile(r"<\|(?:START|END)_RESPONSE\|>|<\|(?:begin|end)_of_solution\|>")
 _NEXT_QUESTION = re.compile(
     r"\n(?=[#*\s]{0,8}(?:Q|Question|Problem|Exercise|User|Human)(?: ?\d+)?\*{0,2}[:.])"
 )
@@ -27,6 +35,7 @@ _ANSWER_KEYS = ("final_answer", "final answer", "answer")
 # These may hold a step, so they count only if no answer is announced later.
 _RESULT_KEYS = ("simplified", "result")
 _ANNOUNCED = re.compile(r"answer\W{0,4}(?:is\b|:|>)|\\boxed", re.I)
+_FULL_WIDTH = str.maketrans({"\uff1a": ":", "\uff0c": ", ", "\u3002": ". "})
 _MOST_PARTS = 50
 
 
@@ -35,7 +44,8 @@ def spoken(reply: str) -> str:
     text = _THINKING_END.split(_THINKING.sub("", reply.replace("\r", "")))[-1]
     if _UNFINISHED_CHANNEL.search(text):
         return ""
-    return "".join(_with_json_tagged(_TURN_END.split(text, maxsplit=1)[0]))
+    text = _TURN_END.split(text, maxsplit=1)[0]
+    return "".join(_with_json_tagged(_RESPONSE.sub("", text).translate(_FULL_WIDTH)))
 
 
 def beginnings(text: str) -> Iterator[str]:

@@ -295,6 +295,123 @@ def test_hedges_denials_and_second_thoughts(reply, answer):
     assert read(BOOLEAN, "not (True and False)", reply) == answer
 
 
+CLOSED = "not (True and False)"
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "I don't think the answer is False. The answer is True.",
+        "The answer is True. I do not believe that the answer is False.",
+        "The answer is True. Had the not been left out, the answer is False.",
+        "The answer is True. If there were no negation, we would get \\boxed{False}.",
+        "The expression evaluates to True. If the not were missing, the answer is False.",
+        "<answer>True</answer> However, if the not were missing, the answer is False.",
+        "<answer>True</answer> The bracket was \\boxed{False}.",
+        "One might think the answer is False, but the answer is True.",
+        "If the bracket holds, the answer is False. It does not, so the answer is True.",
+        "The bracket: \\boxed{False}\nSo the final value is True.",
+        "The bracket is \\boxed{False}, so the answer is \\boxed{True}.",
+        "For the bracket, the answer is False. So the answer is True.",
+        "The answer is False. No, it is True.",
+        "The answer is False. Let me recheck. The answer is True.",
+        "For the bracket, the answer is False.\n\n**Final Answer**\n\\[ \\boxed{True} \\]",
+        "Final Answer: The final answer is $\\boxed{True}$. I hope it is correct.",
+        "Answer: True. The bracket is False.",
+        "Answer: True\n\nTrue and False = False\nnot False = True",
+        "\\boxed{True}, because True and False is False.",
+        "Answer: not (True and False) = not False = True",
+        "The bracket is not True, so the answer is True.",
+        "Since the bracket doesn't hold the answer is True.",
+        "There is no doubt that the answer is True.",
+        "If we evaluate the bracket first, the answer is True.",
+        "Let me see if it holds:\nAnswer: True",
+        "Answer: True\n\nReasoning: The bracket is False.",
+        "The answer is True. You might pick False, but that is wrong.",
+        "<answer>True</answer> If the not were missing, it would be <answer>False</answer>",
+        "I think the answer is True.",
+        "Answer\uff1aTrue\u3002",
+        "**Final answer**\uff1a True",
+        "With the bracket gone, this simplifies to True.",
+        "We get not False, which reduces to **True**.",
+        "<|START_THINKING|>Answer: 0<|END_THINKING|><|START_RESPONSE|>True<|END_RESPONSE|>",
+        "<|think_start|>Answer: False<|think_end|>True",
+        "<|channel>thought\nAnswer: False<channel|>True",
+        "[Reasoning] The bracket is False. Answer: True",
+    ],
+)
+def test_a_rule_decides_among_answers(reply):
+    assert read(BOOLEAN, CLOSED, reply) == "true"
+
+
+@pytest.mark.parametrize(
+    ("reply", "reason"),
+    [
+        ("I don't think the answer is False.", "not commit"),
+        ("I doubt the answer is \\boxed{False}.", "not commit"),
+        ("It is not true that the answer is False.", "not commit"),
+        ("I\u2019m not sure the answer is True.", "not commit"),
+        ("Some say the answer is False.", "not commit"),
+        ("I disagree that the answer is False.", "not commit"),
+        ("The answer is False, which is wrong.", "takes its answer back"),
+        ("[BEGIN PLAN]The answer is False. Hm.[END PLAN]True", "conflict"),
+        ("Maybe the answer is False.", "not commit"),
+        ("If the not were dropped, the answer is False.", "no answer"),
+        ("I don't think the expression evaluates to False.", "no answer"),
+        ("The answer is False. Hm, I can't say the answer is False.", "takes its answer back"),
+        ("The answer is False. Wait, that's wrong.", "takes its answer back"),
+        ("The answer is False. The answer is True.", "conflict"),
+        ("Answer: \\boxed{False}\nAnswer: \\boxed{True}", "conflict"),
+        ("The answer is True. If we drop the not, the answer is False.", "conflict"),
+        ("The answer is True. Using OR instead, the answer is False.", "conflict"),
+        ("The answer is True. A common mistake gives \\boxed{False}.", "conflict"),
+        ("\\boxed{True}. With OR for AND, the answer is False.", "conflict"),
+        ("The answer is True. Without the not, the final answer is False.", "conflict"),
+        ("Step 1: \\boxed{False}\nStep 2: \\boxed{True}", "conflict"),
+        ("The bracket is \\boxed{False}. Its negation is True.", "conflict"),
+        ("The bracket is \\boxed{False}, so the whole expression is True.", "conflict"),
+        ("Answer: True and False = False, so not False = True", "conflict"),
+        ("Answer:\nTrue and False = False\nnot False = True", "conflict"),
+        ("Answer: False. Negating that gives True.", "conflict"),
+        ("<mull>The answer is False. Hm.</mull>True. The not flips it.", "conflict"),
+        ("[[plan]]Answer: False\n[[/plan]]\nWe get True.", "conflict"),
+        ("Thinking...\nThe answer is False. Hm.\n...done thinking.\n\n**True**", "conflict"),
+    ],
+)
+def test_an_answer_that_no_rule_decides_is_unparsed(reply, reason):
+    (record,) = nsr.grade("boolean", [nsr.Item(CLOSED, reply=reply)])
+    assert (record.status, reason in record.reason) == ("unparsed", True), record.reason
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "The answer is A. When A is false, the expression is false.",
+        "Answer: A\nCheck:\nFor A = 0, the result is 0.",
+        "\\boxed{A}\nThis uses the law B | ~B = 1.",
+        "The answer is A. The original expression is equivalent to A & (A | B).",
+        "The answer is A & A. This simplifies to A.",
+        "Simplified: A & A\nSimplified: A",
+    ],
+)
+def test_an_explanation_is_no_rival(reply):
+    assert read(BOOLEAN, "A & (A | B)", reply) == "A"
+
+
+def test_an_answer_s_own_end_is_no_rival():
+    assert read(BOOLEAN, "a | b", "Answer: a = b") == "(a & b) | (~a & ~b)"
+    assert read(BOOLEAN, "A & B", "Answer: A &\nB") == "A & B"
+    assert read(SYLLOGISM, PETS, "Answer:\n1\n2\n3") == {"follows": True, "premises": [1, 2, 3]}
+
+
+def test_the_shared_cases_that_were_misread():
+    rows = json_lines(shared("misread-cases.jsonl").read_text(encoding="utf-8"))
+    for case in (row for row in rows if row["task"] == "grade"):
+        given, right = case["input"], case["right_answer"]
+        (record,) = nsr.grade("boolean", [nsr.Item(given["question"], reply=given["response"])])
+        assert record.status in (right["status"], *right.get("also_acceptable", ())), case["kind"]
+
+
 @pytest.mark.parametrize("sign", ["≡", "==", "=", r"\equiv"])
 def test_an_equation_between_variables_is_an_equivalence(sign):
     item = nsr.Item("(a & b) | (~a & b)", reply=f"<answer>a {sign} b</answer>")

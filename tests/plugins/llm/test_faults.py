@@ -24,6 +24,7 @@ def solve(solver, texts=("1", "1|0"), **own):
     [
         (Fails(424, "The model could not process it"), "error", 2),
         (CROWDED, "error", 2),
+        (Says("So", breaks="error", error=CROWDED.message), "error", 2),
         (FLAGGED, "refused", 1),
         (Fails(503, headers={"x-should-retry": "false"}), "error", 1),
         (Fails(400, headers={"x-should-retry": "true"}), "error", 2),
