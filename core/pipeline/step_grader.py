@@ -33,13 +33,13 @@ class StepGrader:
     def add_steps(self, record: Record, problem: Any, steps: Sequence[AskedStep]) -> Record:
         """Give the record with its steps, and with the one to blame if it failed."""
         try:
-            fields = self._fields(problem, steps, record.status == "correct")
+            fields = self._fields(problem, steps, record)
         except Exception as error:  # As in grading, a plugin's fault must not lose the record.
             log.warning("problem %s: its steps cannot be graded: %r", record.id, error)
             fields = {STEPS_FIELD: []}
         return replace(record, details={**record.details, **fields})
 
-    def _fields(self, problem: Any, steps: Sequence[AskedStep], correct: bool) -> dict[str, Any]:
+    def _fields(self, problem: Any, steps: Sequence[AskedStep], record: Record) -> dict[str, Any]:
         shared: dict[tuple[int, int], StepRow] = {}
         """Equal subtrees may share one question, which is then written out only once."""
         rows = []
@@ -51,8 +51,8 @@ class StepGrader:
         fields: dict[str, Any] = {"wrong_steps": len(wrong), "forgiven_steps": len(wrong)}
         if cases := {step.case for step in steps} - {None}:
             fields["step_cases"] = len(cases)
-        if wrong and not correct:
-            first, fields["forgiven_steps"] = self._blame(steps, [step for step, _ in wrong])
+        if wrong and record.status != "correct":
+            first, fields["forgiven_steps"] = self._blame(steps, [s for s, _ in wrong], record)
             # A split or a vote has several reductions, of which the blamed one tells the story.
             related = [each for each in wrong if not first or each[0].whole is first.whole]
             for step, row in related:
@@ -91,7 +91,9 @@ class StepGrader:
             for node in shape.inputs[step.node]
         ]
 
-    def _blame(self, steps: Sequence[AskedStep], wrong: Sequence[AskedStep]) -> Blame:
+    def _blame(
+        self, steps: Sequence[AskedStep], wrong: Sequence[AskedStep], record: Record
+    ) -> Blame:
         by_tree, nodes = defaultdict(list), defaultdict(set)
         for step in steps:
             by_tree[id(step.whole)].append(step)
@@ -99,7 +101,16 @@ class StepGrader:
             nodes[id(step.whole)].add(step.node)
         if nodes.pop(id(None), None):  # Whole draws, of which none led to another.
             return Blame(wrong[0], 0)
-        found = [blame(self._task, by_tree[key], own) for key, own in nodes.items()]
+
+        def distance(key: int) -> int:
+            """Of a vote's reductions, one that ended as the record did is blamed first."""
+            own = by_tree[key]
+            if record.answer is None or any(step.attempt.failure for step in own):
+                return 2
+            answer = self._task.dump_answer(own[-1].attempt.answer)
+            return int(own[-1].case is not None or answer != record.answer)
+
+        found = [blame(self._task, by_tree[k], nodes[k]) for k in sorted(nodes, key=distance)]
         first = next((each.first for each in found if each.first), None)
         return Blame(first, sum(each.forgiven for each in found))
 

@@ -53,7 +53,9 @@ const place = ({ row }) => [rows[row].pipeline, rows[row].point].filter(Boolean)
 
 function describe(record) {
   const pairs = FIELDS.map((name) => [name, String(record[name] ?? "")]);
+  // With a question of its own, the input is mostly a base, which would push the answer out of view.
   if (record.question === record.input) pairs[0][1] = "";
+  else if (record.question) pairs.splice(FIELDS.indexOf("reason"), 0, ...pairs.splice(1, 1));
   const prompts = (record.prompts ?? []).map((index) => ["prompt", shared[index]]);
   if (record.more_prompts) prompts.push(["prompt", `and ${record.more_prompts} more, in records.jsonl`]);
   pairs.splice(FIELDS.indexOf("reply"), 0, ...prompts);

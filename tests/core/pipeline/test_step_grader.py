@@ -74,6 +74,13 @@ def test_a_case_is_named():
     assert (first["case"], first["node"]) == ("A=true", None)
 
 
+def test_a_vote_is_blamed_on_a_draw_that_gave_its_answer():
+    pipeline = compose("arithmetic", ["majority-vote", "ast-recursive"], rate=0.7, silence=0.3)
+    records = pipeline.solve(["1+1"] * 40, keep_steps=True)
+    wrong = [each for each in records if each.status == "wrong"]
+    assert {each.details["first_wrong_step"]["answer"] for each in wrong} == {3}
+
+
 def test_every_draw_of_a_vote_is_a_step():
     steps = solve("1 & 0", strategies=["majority-vote"], rate=0.4)["steps"]
     assert {row[2] for row in steps} == {"right", "wrong"}
