@@ -8,6 +8,7 @@ import click
 
 import nsr
 from nsr.core.formats.problem_files import FORMATS
+from nsr.core.registry.settings import quoted
 
 DEBUG = "nsr.debug"
 _REGISTRIES = "nsr.registries"
@@ -71,7 +72,7 @@ def _parse_options(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]
     for pair in pairs:
         name, equals, value = pair.partition("=")
         if not equals:
-            raise click.BadParameter(f"{pair!r} is not COMPONENT.KEY=VALUE")
+            raise click.BadParameter(f"{quoted(pair)} is not COMPONENT.KEY=VALUE")
         options[name.strip()] = value.strip()
     return options
 
@@ -84,9 +85,9 @@ def parse_sweep(
         name, _equals, listed = (part.strip() for part in axis.partition("="))
         values = [value.strip() for value in listed.split(",")]
         if not all(values):
-            raise click.BadParameter(f"{axis!r} is not COMPONENT.KEY=V1,V2,...")
+            raise click.BadParameter(f"{quoted(axis)} is not COMPONENT.KEY=V1,V2,...")
         if name in sweep:
-            raise click.BadParameter(f"{name!r} is swept twice; list its values together")
+            raise click.BadParameter(f"{quoted(name)} is swept twice; list its values together")
         sweep[name] = values
     return sweep
 

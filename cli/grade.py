@@ -37,9 +37,11 @@ def command(
     """
     shared["registry"] = arguments.load_registry()
     if folder and not (task or parser or files or file_format or column):
+        run = Path(shared["out"] or folder)
+        if not as_json:
+            running.check_room(run / "report")
         changed = nsr.regrade(folder, **shared)
         say(f"{counted(changed, 'record')} changed")
-        run = Path(shared["out"] or folder)
         if as_json:
             for record in nsr.read_records(run):
                 emit_json(record.to_dict())

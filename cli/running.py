@@ -35,6 +35,7 @@ def conduct(
         return
     if out is None:
         raise click.UsageError("Missing option '--out'.")
+    check_room(Path(out, "report"))
     try:
         with redirect_stdout(sys.stderr):  # What a plugin prints is not a result.
             experiment.run(out, jobs=jobs, scheduler=scheduler, trace=trace, progress=progress_bar)
@@ -55,7 +56,15 @@ def conduct(
     sys.exit(1 if faults else 0)
 
 
+def check_room(out: Path) -> None:
+    """Refuse before the work, if its report could not be written."""
+    from nsr.core.analysis import files  # Here, because matplotlib is slow to load.
+
+    files.check_room(out)
+
+
 def present(report: nsr.Report, out: Path, as_json: bool) -> None:
+    report.save(out)
     if as_json:
         for row in report.rows:
             emit_json(row)
@@ -72,7 +81,6 @@ def present(report: nsr.Report, out: Path, as_json: bool) -> None:
         say(f"the paper's figures are from {report.spec.source}")
     for warning in report.warnings:
         say(f"warning: {warning}", "yellow")
-    report.save(out)
     say(f"wrote {out / 'report.html'}, with tables and figures beside it")
 
 

@@ -19,7 +19,7 @@ from nsr.core.values.text import percent
 @click.option("--steps", type=click.IntRange(min=0), help="Default: the solver's own.")
 @arguments.seed_option
 @click.option("--out", required=True, metavar="PATH", help="The checkpoint to write.")
-@click.option("--overwrite", is_flag=True, help="Start afresh, replacing what is at --out.")
+@click.option("--overwrite", is_flag=True, help="Start afresh, replacing the training at --out.")
 @click.option(
     "--monitor",
     multiple=True,

@@ -51,7 +51,10 @@ class Report(Totals):
         """Write ``report.html``, the tables as JSON, CSV, Markdown and LaTeX, and the figures.
 
         Args:
-            out: The folder to write them in.
+            out: The folder to write them in. The files of an earlier report are replaced.
+
+        Raises:
+            NsrError: It needs the name of a file that nsr did not write, or that has been edited.
         """
         from nsr.core.analysis.files import save
 

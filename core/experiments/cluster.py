@@ -18,11 +18,12 @@ from distributed.comm.core import CommClosedError
 from distributed.utils import silence_logging_cmgr
 
 from nsr.core.experiments import worker_files
-from nsr.core.experiments.cells import Model
-from nsr.core.experiments.folder import write_atomically
+from nsr.core.experiments.cells import Cell, Model
 from nsr.core.experiments.hardware import THREAD_COUNTS, gpu_shares
 from nsr.core.experiments.plan import Plan
-from nsr.core.experiments.shards import LocalWorker, Outcome, Progress, Shard
+from nsr.core.experiments.shards import LocalWorker, Outcome, Progress, Shard, one_of_each_setup
+from nsr.core.formats.outputs import write_atomically
+from nsr.core.registry.settings import may_hold_secret
 from nsr.core.values.errors import NsrError
 from nsr.core.values.records import Record
 
@@ -47,7 +48,12 @@ def connect(
         try:
             client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
-            raise NsrError(f"cannot reach a Dask scheduler at {scheduler}: {error}") from error
+            where = (
+                "that address"
+                if may_hold_secret(str(scheduler).split("://")[-1])
+                else f"{scheduler}: {error}"
+            )
+            raise NsrError(f"cannot reach a Dask scheduler at {where}") from None
         with client:
             try:
                 yield Cluster(client, plan, folder, is_local=scheduler is None)
@@ -99,6 +105,15 @@ class Cluster:
         self._warn = lru_cache(maxsize=1000)(lambda message: log.warning("%s", message))
         if not client.nthreads():
             log.info("the scheduler has no workers yet; waiting for one")
+
+    def check(self, cells: list[Cell]) -> None:
+        """On the workers, which may have a device or a key that this machine lacks."""
+        cells = one_of_each_setup(cells)
+        with self._shipped(file for cell in cells for file in cell.setup.files) as name:
+            work = ((Shard(0, c.setup, c.seed, [], None), c.model is not None) for c in cells)
+            submit = self._client.submit
+            for future in [submit(worker_files.check, name, *each, pure=False) for each in work]:
+                self._result(future)
 
     def train_all(
         self, models: list[Model], folder: Path, progress: Progress

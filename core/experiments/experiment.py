@@ -2,20 +2,23 @@
 
 import logging
 import os
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import nullcontext
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, nullcontext
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from nsr.core.experiments.cells import Cell
 from nsr.core.experiments.crash_notice import crash_notice
 from nsr.core.experiments.estimates import estimate_calls
-from nsr.core.experiments.folder import claim, has_work
-from nsr.core.experiments.manifest import NAME, Manifest
+from nsr.core.experiments.folder import ADVICE, check_folder, claim
+from nsr.core.experiments.manifest import Manifest
 from nsr.core.experiments.plan import Plan
 from nsr.core.experiments.restoring import as_it_was
-from nsr.core.experiments.runner import Runner
-from nsr.core.experiments.shards import LocalWorker, Progress
+from nsr.core.experiments.runner import Runner, Workers
+from nsr.core.experiments.shards import LocalWorker, Progress, logs_of
+from nsr.core.formats.outputs import check_writable, not_ours
+from nsr.core.pipeline.training import event_files
 from nsr.core.registry.components import Choice
 from nsr.core.registry.experiment_file import ExperimentSpec
 from nsr.core.registry.names import resolve_pipeline
@@ -208,39 +211,64 @@ class Experiment:
             progress: Takes a stage's name, and gives a context manager for its callback.
 
         Raises:
-            NsrError: The folder holds a different run, or another process is writing to it.
+            NsrError: A component refuses its options, or the folder cannot be written, holds a
+                different run or the user's files under a run's names, or is in use.
         """
         if jobs is not None and (scheduler or jobs < 1):
             raise NsrError("give either a number of jobs, at least 1, or a scheduler")
         plan, folder = self._plan, Path(out)
         if plan.registry.has_classes and (scheduler or (jobs or 1) > 1):
             raise NsrError("workers cannot import a class that no plugin announces")
-        if has_work(folder):
-            if (folder / NAME).exists():
-                plan = plan.under(as_it_was(plan.registry, Manifest.read(folder).cells))
+        if old := check_folder(folder):
+            plan = plan.under(as_it_was(plan.registry, old.cells))
             for message in plan.ignored_options:  # It began under a release that allowed them.
                 log.warning("%s", message)
         else:
             self._refuse_ignored_options()
-        with claim(folder, Manifest.of(self.name, plan)) as manifest:
+        _check_trainings(plan, folder, is_new=old is None)
+        wanted = Manifest.of(self.name, plan)
+        with ExitStack() as stack:
+            start = cache(lambda: stack.enter_context(_workers(plan, folder, jobs, scheduler)))
+            if old is None:
+                start().check(plan.cells)
+            manifest = stack.enter_context(claim(folder, wanted))
             runner = Runner(plan, folder, manifest, progress, trace)
             if runner.is_finished:
                 runner.check_finished()
-            elif scheduler is None and jobs in (None, 1):
-                with crash_notice() as notice:
-                    runner.run(LocalWorker(plan.registry, notice))
             else:
-                try:
-                    from nsr.core.experiments.cluster import connect
-                except ModuleNotFoundError as error:
-                    advice = "install nsr with its extra, as in pip install '.[dask]'"
-                    raise NsrError(f"--jobs and --scheduler need Dask; {advice}") from error
-                with connect(plan, folder, jobs, scheduler) as cluster:
-                    runner.run(cluster)
+                runner.run(start())
 
     def _refuse_ignored_options(self) -> None:
         if self._plan.ignored_options:
             raise NsrError("\n".join(self._plan.ignored_options))
+
+
+@contextmanager
+def _workers(
+    plan: Plan, folder: Path, jobs: int | None, scheduler: str | None
+) -> Iterator[Workers]:
+    if scheduler is None and jobs in (None, 1):
+        with crash_notice() as notice:
+            yield LocalWorker(plan.registry, notice)
+        return
+    try:
+        from nsr.core.experiments.cluster import connect
+    except ModuleNotFoundError as error:
+        advice = "install nsr with its extra, as in pip install '.[dask]'"
+        raise NsrError(f"--jobs and --scheduler need Dask; {advice}") from error
+    with connect(plan, folder, jobs, scheduler) as cluster:
+        yield cluster
+
+
+def _check_trainings(plan: Plan, folder: Path, is_new: bool) -> None:
+    for model in plan.models.values():
+        out = folder / model.file
+        if not out.exists():
+            check_writable(out.parent, [out.name], ADVICE)
+        if logs := logs_of(model, out):
+            check_writable(logs, [], ADVICE)
+            if is_new and event_files(logs):
+                raise not_ours(event_files(logs), ADVICE)
 
 
 def _axes(

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from nsr.core.experiments import journal
-from nsr.core.experiments.folder import claim
+from nsr.core.experiments.folder import check_folder, claim
 from nsr.core.experiments.hashes import fingerprint
 from nsr.core.experiments.manifest import CellEntry, Manifest
 from nsr.core.experiments.setups import stored_options
@@ -76,6 +76,8 @@ def grade(
     grader, records = Grader(reader, _SOLVER), []
     if not isinstance(reader.task, Promptable):
         raise NsrError(f"the task {reader.task.name} cannot read replies")
+    if out is not None:
+        check_folder(Path(out))
     given = list(as_items(items))
     advice = f"name exactly one column or key {', '.join(REPLY_NAMES[:-1])} or {REPLY_NAMES[-1]}"
     if all(item.reply is None and not item.error for item in given):

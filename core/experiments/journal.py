@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from nsr.core.experiments.manifest import CellEntry, Manifest
-from nsr.core.values.errors import refuse_newer
+from nsr.core.values.errors import NsrError, refuse_newer
 from nsr.core.values.json_text import json_text
 from nsr.core.values.records import STATUSES, VERSION, Record
 from nsr.core.values.step_rows import STEPS_FIELD
@@ -118,7 +118,11 @@ def _scan(folder: Path, cells: Sequence[CellEntry], *, warn: bool) -> Iterator[d
     path, damaged, first = folder / NAME, 0, 0
     if not path.exists():
         return
-    with path.open("rb") as file:
+    try:
+        file = path.open("rb")
+    except OSError as error:
+        raise NsrError(f"cannot read {path}: {error.strerror}") from error
+    with file:
         for number, line in enumerate(file, 1):
             if not line.endswith(b"\n") or not line.strip():
                 continue

@@ -122,6 +122,8 @@ class Manifest(BaseModel):
             return cls.model_validate(data)
         except (FileNotFoundError, NotADirectoryError) as error:
             raise NsrError(f"{folder} is not the folder of a run: it has no {NAME}") from error
+        except OSError as error:
+            raise NsrError(f"cannot read {path}: {error.strerror}") from error
         except (ValueError, TypeError) as error:
             raise NsrError(f"{path} is damaged, or is not from nsr") from error
 

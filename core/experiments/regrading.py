@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from nsr.core.experiments import journal
-from nsr.core.experiments.folder import claim
-from nsr.core.experiments.manifest import Manifest
+from nsr.core.experiments.folder import ADVICE, claim
+from nsr.core.experiments.manifest import NAME, Manifest
 from nsr.core.experiments.restoring import Restorer
+from nsr.core.formats.outputs import check_writable, making, writing
 from nsr.core.formats.replies import read_reply
 from nsr.core.pipeline.grader import Grader
 from nsr.core.pipeline.problems import parse_item
@@ -60,19 +61,30 @@ def regrade(
     def parser_of(number: int) -> Parser[Any]:
         return restorer.parser(manifest.cells[number - 1])
 
-    parser_of(1)  # A missing file is found before anything is copied.
+    for number in range(1, len(manifest.cells) + 1):
+        parser_of(number)  # A missing file is found before anything is written.
     if out is not None and Path(out).resolve() != folder.resolve():
-        if Path(out).exists() and any(Path(out).iterdir()):
-            raise NsrError(f"{out} is not empty; choose another --out")
-        folder = shutil.copytree(
-            folder, Path(out), ignore=shutil.ignore_patterns("report"), dirs_exist_ok=True
-        )
+        folder = _copied(folder, Path(out))
     with claim(folder, manifest):
         rows = (
             (old, _rescored(old, parser_of(old["cell"])))
             for old in journal.latest(folder, manifest.cells)
         )
         return journal.append_all(folder, (new for old, new in rows if new != old))
+
+
+def _copied(folder: Path, out: Path) -> Path:
+    """Copy the run's own files, and not their modes, since the run may be read-only."""
+    check_writable(out, [], ADVICE)
+    with writing(out), making(out):
+        if any(out.iterdir()):
+            raise NsrError(f"{out} is not empty; {ADVICE}")
+        for pattern in (NAME, journal.NAME, "checkpoints/*", "tensorboard/*/*"):
+            for path in filter(Path.is_file, folder.glob(pattern)):
+                copy = out / path.relative_to(folder)
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(path, copy)
+    return out
 
 
 def _rescored(old: dict[str, Any], parser: Parser[Any]) -> dict[str, Any]:

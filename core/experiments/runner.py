@@ -25,6 +25,9 @@ _SHARD_SECONDS, _SHARD_BYTES, _GROWTH = 4, 10_000_000, 8
 
 
 class Workers(Protocol):
+    def check(self, cells: list[Cell]) -> None:
+        """Build all that can be built before training, since a component may refuse its options."""
+
     def train_all(
         self, models: list[Model], folder: Path, progress: Progress
     ) -> Iterator[tuple[Model, dict[str, Any]]]:

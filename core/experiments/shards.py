@@ -1,6 +1,7 @@
 """Solving some of a cell's problems. The answers do not depend on where or when that is."""
 
 import json
+import logging
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
@@ -9,13 +10,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from nsr.core.experiments.cells import Model, Setup
+from nsr.core.experiments.cells import Cell, Model, Setup
 from nsr.core.experiments.manifest import SOLVER_TRAITS, environment
+from nsr.core.pipeline.building import build_component, build_parser
 from nsr.core.pipeline.compose import compose
 from nsr.core.pipeline.pipeline import Pipeline
 from nsr.core.pipeline.problems import item_of
 from nsr.core.pipeline.training import run_training
-from nsr.core.registry.names import resolve_training
+from nsr.core.registry.names import resolve_pipeline, resolve_training
 from nsr.core.registry.options import resolve_options
 from nsr.core.registry.registry import Registry
 from nsr.core.registry.settings import parse_settings
@@ -74,6 +76,14 @@ class Outcome:
     least_batch: int = 1
 
 
+def one_of_each_setup(cells: list[Cell]) -> list[Cell]:
+    return list({repr((cell.setup, cell.model is None)): cell for cell in cells}.values())
+
+
+def logs_of(model: Model, out: Path) -> Path | None:
+    return out.parent.parent / "tensorboard" / out.stem if model.tensorboard else None
+
+
 class LocalWorker:
     """Does the work in this process, keeping the last pipeline for the next shard.
 
@@ -85,6 +95,29 @@ class LocalWorker:
     ) -> None:
         self._registry, self._if_it_crashes = registry, if_it_crashes
         self._last: tuple[Setup, Pipeline] | None = None
+
+    def check(self, cells: list[Cell]) -> None:
+        (first, *others), before = one_of_each_setup(cells), logging.root.manager.disable
+        logging.disable(max(before, logging.WARNING))  # They are built again, and warn then.
+        try:
+            for cell in others:
+                self.build(cell.setup, is_trained=cell.model is not None)
+        finally:
+            logging.disable(before)
+        self.build(first.setup, is_trained=first.model is not None)
+
+    def build(self, setup: Setup, is_trained: bool) -> None:
+        """Build a pipeline or, if its own solver awaits a checkpoint, its other solvers."""
+        if not is_trained:
+            self._pipeline(setup)
+            return
+        settings = parse_settings(setup.options)
+        choices = (setup.task, setup.parser, setup.solver, setup.strategies)
+        composition = resolve_pipeline(self._registry, settings, *choices)
+        configuration = resolve_options(composition, settings)
+        for solver in composition.solvers:
+            if solver != composition.solver:
+                build_component(configuration, solver, build_parser(configuration, setup.kb).task)
 
     def train_all(
         self, models: list[Model], folder: Path, progress: Progress
@@ -99,22 +132,24 @@ class LocalWorker:
         setup = model.setup
         composition = resolve_training(self._registry, setup.task, setup.solver, setup.parser)
         configuration = resolve_options(composition, parse_settings(setup.options))
-        logs = out.parent.parent / "tensorboard" / out.stem if model.tensorboard else None
+        logs = logs_of(model, out)
         job = TrainingJob(
             out=out, steps=model.steps, seed=model.seed, on_progress=on_progress, tensorboard=logs
         )
-        figures = run_training(configuration, job, model.items, setup.kb, model.monitor)
+        figures = run_training(
+            configuration, job, model.items, setup.kb, model.monitor, is_claimed=True
+        )
         return {name: value for name, value in figures.items() if name != CHECKPOINT_OPTION}
 
     def solve_all(self, shards: Iterator[Shard]) -> Iterator[tuple[Shard, Outcome]]:
         return ((shard, self.solve(shard)) for shard in shards)
 
     def solve(self, shard: Shard) -> Outcome:
+        pipeline = self._pipeline(shard.setup)
         first, last = shard.numbers[0], shard.numbers[-1]
         work = f"{shard.setup.solver} had problems {first} to {last} of cell {shard.cell}"
         advice = "; with --jobs 2, a problem that crashes its solver costs no other"
         self._if_it_crashes(_CRASHED.format(work) + advice)
-        pipeline = self._pipeline(shard.setup)
         pipeline.run = shard.run
         begun = time.perf_counter()
         items = shard.items or [
@@ -134,6 +169,7 @@ class LocalWorker:
 
     def _pipeline(self, setup: Setup) -> Pipeline:
         if self._last is None or self._last[0] != setup:
+            self._if_it_crashes(_CRASHED.format(f"loading {setup.solver}"))
             self._last = None  # Frees the last model before the next is loaded.
             self._last = setup, compose(**vars(setup), registry=self._registry)
         return self._last[1]

@@ -95,6 +95,13 @@ def solve(name: str, shard: Shard) -> tuple[Outcome, list[str]]:
         return local_worker.solve(files.unpacked(shard)), warnings
 
 
+def check(name: str, shard: Shard, is_trained: bool) -> tuple[None, list[str]]:
+    files = _files_of(name)
+    with _warnings() as warnings, files.local_worker() as local_worker:
+        local_worker.build(files.unpacked(shard).setup, is_trained)
+        return None, warnings
+
+
 def train(
     name: str, model: Model, out: Path | None
 ) -> tuple[tuple[bytes | None, dict[str, Any]], list[str]]:

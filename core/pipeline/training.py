@@ -1,9 +1,14 @@
 """Training a solver whose options are resolved."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import json
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
+from nsr.core.formats.outputs import OwnFiles
 from nsr.core.pipeline.building import build_parser
 from nsr.core.pipeline.monitoring import Monitor
 from nsr.core.pipeline.problems import as_items, parse_item
@@ -16,6 +21,7 @@ from nsr.core.values.paths import FilePath
 from nsr.core.values.text import counted
 
 _FAULTS_SHOWN = 10
+_LARGEST_HEADER = 100_000_000  # As in safetensors.
 
 
 def run_training(
@@ -24,17 +30,54 @@ def run_training(
     items: Iterable[Item | str] | None,
     kb: FilePath | None,
     monitor: Mapping[str, Sequence[Any]] | None,
+    *,
+    is_claimed: bool = False,
 ) -> Mapping[str, Any]:
-    """Give the job its parser, problems and monitor, and hand it to the solver."""
+    """Give the job its parser, problems and monitor, and hand it to the solver.
+
+    ``is_claimed`` says that the job writes within a run's folder, which has been checked already.
+    """
     parser, solver = build_parser(configuration, kb), configuration.composition.solver
     assert solver is not None
     job = replace(job, parser=parser, problems=None if items is None else parse_all(parser, items))
     if monitor:
         job = replace(job, evaluate=Monitor(configuration, monitor, kb, job.seed))
-    figures: Mapping[str, Any] = solver.load().train(
-        parser.task, configuration.options[solver], job
-    )
+    with ExitStack() as stack:
+        for files, names in [] if is_claimed else _destinations(job):
+            stack.enter_context(files.lent(names))
+        figures: Mapping[str, Any] = solver.load().train(
+            parser.task, configuration.options[solver], job
+        )
     return figures
+
+
+def event_files(folder: Path) -> list[Path]:
+    """TensorBoard takes all of a folder's events for one training, and ours would hide the rest."""
+    return sorted(folder.glob("*tfevents*"))
+
+
+def _destinations(job: TrainingJob) -> list[tuple[OwnFiles, Callable[[], list[str]]]]:
+    out, logs = job.out, job.tensorboard
+    names = [out.name, f"{out.name}.resume"]
+    advice = "choose another --out (--overwrite too replaces only what nsr trained)"
+    checkpoints = OwnFiles(out.parent, out.name, advice, _is_checkpoint)
+    checkpoints.check(names)
+    if os.environ.get("RANK", "0") != "0":  # Of torchrun's processes, only the first writes.
+        return []
+    if logs is None:
+        return [(checkpoints, lambda: names)]
+    events = OwnFiles(logs, "tensorboard", "choose another --tensorboard")
+    return [(events, lambda: [f.name for f in event_files(logs)]), (checkpoints, lambda: names)]
+
+
+def _is_checkpoint(path: Path) -> bool:
+    """Read the header alone, since safetensors would load torch or numpy."""
+    with path.open("rb") as file:
+        size = int.from_bytes(file.read(8), "little")
+        try:
+            return size < _LARGEST_HEADER and "nsr" in json.loads(file.read(size))["__metadata__"]
+        except (ValueError, LookupError, TypeError):
+            return False
 
 
 def parse_all(parser: Parser[Any], items: Iterable[Item | str]) -> list[Any]:

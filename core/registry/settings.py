@@ -1,5 +1,6 @@
 """Settings: the values that a user or a registry file gives to options."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +13,8 @@ from pydantic_core import to_jsonable_python
 from nsr.core.specs.options import Options, option_types
 from nsr.core.values.errors import NsrError
 from nsr.core.values.text import shorten
+
+_SECRET_KEY = re.compile(r"(^|_)(key|password|secret|token)$")
 
 
 @dataclass(frozen=True)
@@ -29,12 +32,22 @@ class Setting:
         return f"{self.component}.{self.key}" + (f" (in {self.file})" if self.file else "")
 
 
+def may_hold_secret(value: object) -> bool:
+    """Say whether this could be all or part of an address with a password, query or fragment."""
+    return bool(re.search(r"[@?#]|://", str(value)))
+
+
+def quoted(value: object) -> str:
+    """Give what the user typed as an option, for a message."""
+    return "what was given" if may_hold_secret(value) else shorten(repr(value))
+
+
 def parse_settings(options: Mapping[str, Any]) -> list[Setting]:
     settings = []
     for name, value in options.items():
         component, _, key = name.rpartition(".")
-        if not component or not key:
-            raise NsrError(f"option '{name}' must be named COMPONENT.KEY")
+        if not component or not key or may_hold_secret(name):
+            raise NsrError(f"option {quoted(name)} must be named COMPONENT.KEY")
         settings.append(Setting(component, key, value))
     return settings
 
@@ -55,13 +68,22 @@ def build_options(name: str, model: type[Options], settings: Iterable[Setting]) 
     try:
         return model.model_validate({key: given_value(model, each) for key, each in by_key.items()})
     except ValidationError as error:
+        secrets = [
+            each
+            for key, each in by_key.items()
+            if may_hold_secret(each.value) or _SECRET_KEY.search(key)
+        ]
         faults = []
         for fault in error.errors():
             place = ".".join(map(str, (name, *fault["loc"][:1])))
             if fault["loc"] and (setting := by_key.get(str(fault["loc"][0]))):
-                place = f"{setting} cannot be {shorten(repr(setting.value))}"
-            faults.append(f"{place}: {fault['msg'].removeprefix('Value error, ')}")
-        raise NsrError("\n".join(faults)) from error
+                shown = "what was given" if setting in secrets else quoted(setting.value)
+                place = f"{setting} cannot be {shown}"
+            message = fault["msg"].removeprefix("Value error, ")
+            for secret in filter(None, (str(each.value) for each in secrets)):
+                message = message.replace(secret, "...")
+            faults.append(f"{place}: {message}")
+        raise NsrError("\n".join(faults)) from None  # pydantic's own error quotes the values.
 
 
 def describe_options(model: type[Options]) -> dict[str, dict[str, Any]]:

@@ -70,7 +70,7 @@ def read_yaml(path: Path) -> tuple[Any, yaml.Node | None]:
         raise NsrError(f"{path} is not UTF-8 text; save it as UTF-8") from error
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise NsrError(f"{path}:{line}: {error.problem}") from error
+        raise NsrError(f"{path}:{line}: {error.problem}") from None  # It quotes the line.
     version = data.get("version") if isinstance(data, dict) else None
     if isinstance(version, int):
         refuse_newer(path, version, VERSION)
@@ -85,7 +85,7 @@ def validate(model: type[S], path: Path | str, data: Any, root: yaml.Node | None
         for fault in error.errors():
             line = f":{_line_of(root, fault['loc'])}" if root else ""
             faults.append(f"{path}{line}: {_describe(model, fault)}")
-        raise NsrError("\n".join(faults)) from error
+        raise NsrError("\n".join(faults)) from None  # pydantic's own error quotes the values.
 
 
 def _describe(model: type[Section], fault: Any) -> str:

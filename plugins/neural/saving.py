@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import torch
+from safetensors import SafetensorError, safe_open
 from torch import Tensor, nn
 
 from nsr import NsrError
@@ -32,6 +33,15 @@ class Saver:
     seconds: float
     due: float = 0.0
     """When to save next, by ``time.monotonic``."""
+
+    def __post_init__(self) -> None:
+        """``fit`` can be called without ``nsr.train``, which has checked these."""
+        for path in (self.out, self._resume_file):
+            if path.is_symlink() or (path.exists() and not _is_checkpoint(path)):
+                raise NsrError(
+                    f"{path} is damaged or not from nsr, so even --overwrite leaves it alone; "
+                    "move it, or choose another --out"
+                )
 
     @property
     def _resume_file(self) -> Path:
@@ -91,6 +101,14 @@ class Saver:
             for index, moments in optimizer.state_dict()["state"].items():
                 tensors |= {f"{prefix}/{index}/{name}": each for name, each in moments.items()}
         return tensors | {f"objective/{name}": each for name, each in self.objective.state.items()}
+
+
+def _is_checkpoint(path: Path) -> bool:
+    try:
+        with safe_open(path, framework="pt") as file:
+            return "nsr" in (file.metadata() or {})
+    except (SafetensorError, OSError):
+        return False
 
 
 def _earlier_work(header: Header, out: Path, resume_file: Path) -> Checkpoint | None:

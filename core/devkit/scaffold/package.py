@@ -4,6 +4,7 @@ import os
 import re
 from pathlib import Path
 
+from nsr.core.formats.outputs import making, writing
 from nsr.core.registry.components import PLURALS
 from nsr.core.registry.registry import Registry
 from nsr.core.specs.hooks import API_VERSION
@@ -48,7 +49,7 @@ def new_plugin(
     # The folder nsr would hide the package, and the distribution nsr-workbench replace it.
     if name.lower() in ("nsr", "workbench") or name in registry.modules or registry.knows(name):
         raise NsrError(f"the name '{name}' is taken; `nsr list` shows those in use")
-    if folder.exists():
+    if os.path.lexists(folder):
         raise NsrError(f"{folder} already exists")
     words = re.split("[-_]", name)
     module = "_".join(["nsr", *words]).lower()
@@ -66,11 +67,8 @@ def new_plugin(
         f"{module}.py": f"{kind}.py",
         f"tests/test_{module}.py": "test.py",
     }
-    try:
-        (folder / "tests").mkdir(parents=True)
+    with writing(folder), making(folder / "tests"):
         for path, template in templates.items():
             text = environment.get_template(f"{template}.jinja").render(fields)
             (folder / path).write_text(text, encoding="utf-8")
-    except OSError as error:
-        raise NsrError(f"cannot write {folder}: {error.strerror}") from error
     return folder

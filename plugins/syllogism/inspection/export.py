@@ -33,7 +33,8 @@ def export(path: Path, base: Base, hypothesis: Proposition | None) -> None:
     else:
         content.write(_dot(graph).encode())
     try:
-        path.write_bytes(content.getvalue())
+        with path.open("xb") as file:  # nsr.inspect gives a new path, and knows what may go.
+            file.write(content.getvalue())
     except OSError as error:
         raise nsr.NsrError(f"cannot write {path}: {error.strerror}") from error
 
