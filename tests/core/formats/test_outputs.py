@@ -111,6 +111,13 @@ def test_any_edit_makes_a_reports_file_the_users(saved, tmp_path, has_list):
         shutil.copy2(saved / path.name, path)
 
 
+def test_the_tables_of_an_earlier_release_are_known(reports, tmp_path):
+    for path in (FIXTURES / "report-v1").iterdir():
+        shutil.copyfile(path, tmp_path / path.name)
+    reports[0].save(tmp_path)
+    assert not list(tmp_path.glob("differences.*"))
+
+
 def test_a_report_that_stops_halfway_can_be_redone(reports, saved, tmp_path, monkeypatch):
     out, write = shutil.copytree(saved, tmp_path / "report"), outputs.write_atomically
 
