@@ -78,7 +78,7 @@ def opened(path: str | os.PathLike[str], skipped: Counter[str] | None = None) ->
         raise NsrError(f"cannot read {name}: {error.strerror}") from error
     finally:
         for reason, count in unreported.items():
-            log.warning("%s: %s %s", name, counted(count, "line"), reason)
+            log.info("%s: %s %s", name, counted(count, "line"), reason)
 
 
 def is_damaged(text: str) -> bool:

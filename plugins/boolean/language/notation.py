@@ -1,7 +1,7 @@
 """Writing formulas for people."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import lru_cache
 from typing import Literal
 
@@ -20,6 +20,8 @@ from nsr.plugins.boolean.logic.formula import (
 )
 
 Notation = Literal["plain", "words", "unicode", "latex"]
+
+RUNS = frozenset({(AND, AND), (OR, OR)})
 
 _SYMBOLS = (TRUE, FALSE, NOT, *BINARY)
 _SPELLINGS = {
@@ -47,22 +49,42 @@ def readable_tokens(formula: Formula) -> list[str]:
     >>> spell(readable_tokens(Formula.from_postfix("ABC&&D~|")), "words")
     '(A and B and C) or not D'
     """
+    return arrange(formula, lambda x, _: (NOT, x[1:]) if x[0] == NOT else (x,), RUNS)
+
+
+def arrange(
+    formula: Formula,
+    leaf: Callable[[str, bool], Sequence[str]],
+    bare: Collection[tuple[str, str]],
+    sign: Callable[[str], str] = str,
+    negation: tuple[Sequence[str], Sequence[str]] = ((NOT,), ()),
+) -> list[str]:
+    """Put the pieces of a formula in the order in which they are written.
+
+    Args:
+        formula: What to write.
+        leaf: Gives a constant's or a literal's pieces, told whether a further negation is on it.
+        bare: The pairs of an operator and one within it that need no brackets.
+        sign: Spells a binary operator.
+        negation: What goes before and after a negated operand.
+    """
     backwards: list[str] = []
     # Backwards through the tree: each entry is an operand's parent and what to write after it.
     places: list[tuple[str | None, list[str]]] = [(None, [])]
     for label, arity in zip(formula.tree.labels[::-1], formula.tree.arities[::-1], strict=True):
         parent, owed = places.pop()
         if arity == 0:
-            backwards += (label[1:], NOT) if label[0] == NOT else (label,)
+            backwards += reversed(leaf(label, parent == NOT))
             backwards += reversed(owed)
         elif arity == 1:
-            owed.append(NOT)
+            backwards += reversed(negation[1])
+            owed += negation[0]
             places.append((NOT, owed))
         else:
-            if parent and not (parent == label and label in (AND, OR)):
+            if parent and (parent, label) not in bare:
                 backwards.append(CLOSE)
                 owed.append(OPEN)
-            places += ((label, owed), (label, [label]))
+            places += ((label, owed), (label, [sign(label)]))
     return backwards[::-1]
 
 

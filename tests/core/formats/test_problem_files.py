@@ -194,6 +194,7 @@ def test_a_task_s_file_is_refused_with_the_cause(write, name, choice, message):
     ],
 )
 def test_comments_are_counted(write, caplog, name, content):
+    caplog.set_level("INFO")
     path, skipped = write(name, content), Counter()
     assert [item.text for item in nsr.read_items(path, skipped=skipped)] == ["1"]
     assert (skipped, caplog.messages) == ({"skipped for starting with #": 2}, [])
@@ -203,6 +204,7 @@ def test_comments_are_counted(write, caplog, name, content):
 
 @pytest.mark.parametrize("content", ["#a\n#b\nc\n", "child,parent\n#a,x\n#b,x\nc,x\n"])
 def test_the_comments_of_a_knowledge_base_are_counted(write, caplog, content):
+    caplog.set_level("INFO")
     rows = nsr.read_rows(write("t.txt", content), columns=["child", "parent"], lists=[])
     assert [row.cells[0] for row in rows] == ["c"]
     assert "2 lines skipped for starting with #" in caplog.text
@@ -235,6 +237,7 @@ def sample(number, resps, **more):
 
 @pytest.mark.parametrize("column", [None, "question", "doc.question"])
 def test_lm_eval_s_samples_are_graded_as_they_are(write, caplog, column):
+    caplog.set_level("INFO")
     rows = [
         sample(0, [["So the answer is False."]]),
         sample(1, [["True", "False"]]),
