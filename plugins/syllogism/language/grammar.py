@@ -71,7 +71,6 @@ _DENIAL = re.compile(
     r"(?:it is|it's) (?:(?:also|certainly|simply|definitely) )?"
     r"(?:(?:not|never) (?:the case|true)|false|untrue) that "
 )
-_ANY = re.compile(r"^any(?=$|thing$|one$|body$)", re.I)
 _THERE = re.compile(r"there (?:is|are|exists?) ")
 _PRONOUN = re.compile(r"(?:(every|some|no|any)(thing|one|body)|(no) (one)|(?:what|who)ever) ")
 _CONDITIONAL = re.compile(
@@ -81,14 +80,15 @@ _PEOPLE = Rival("people", "about everything", "about people only")
 _PAST = Rival("past", "true at all times", "true of the past only")
 
 
-def read_english(words: list[str]) -> Reading:
+def read_english(words: list[str], *, is_question: bool = False) -> Reading:
     """Read a sentence, or raise ``ValueError`` with the cause."""
     words = expanded(words)
     if not (denial := _DENIAL.match(_opening(words))):
-        return _unpadded(words)
-    words = words[denial[0].count(" ") :]
-    # After a denial, "any" means "even one".
-    claim, uses, rivals = _unpadded([_ANY.sub("some", word) for word in words[:1]] + words[1:])
+        reading = _unpadded(words)
+        if is_question and lowered(words[0]) in ("any", "anything", "anyone", "anybody"):
+            return reading.against("form", _unpadded(padding.after_denial(words)))
+        return reading
+    claim, uses, rivals = _unpadded(padding.after_denial(words[denial[0].count(" ") :]))
     if Use.BARE in uses[0] and Use.SINGULAR not in uses[0]:
         raise ValueError("the denial of a sentence with no quantifier is ambiguous")
 

@@ -42,7 +42,8 @@ MEASURES = _words("loads tons heaps scores masses numbers bunches bulk rest rema
 ADVERBS = _words(
     "generally typically normally commonly frequently occasionally rarely seldom hardly perhaps "
     "maybe possibly likely unlikely largely mainly partly allegedly supposedly apparently "
-    "presumably arguably reportedly seemingly conceivably ostensibly purportedly hopefully"
+    "presumably arguably reportedly seemingly conceivably ostensibly purportedly hopefully "
+    "solely exclusively merely"
 )
 PRONOUNS = _words("i you he she it we they there here what how why where this that these those")
 UNCHANGED_PLURALS = _words("cattle deer elk fish moose salmon sheep swine trout tuna")

@@ -111,7 +111,7 @@ def _divided(base: Base) -> tuple[Base, list[int]]:
 class _Search:
     def __init__(self, query: Query, terms: Terms) -> None:
         assert query.citation
-        self._query, self._terms = query, terms
+        self._query, self._terms = query, Terms((), terms)
         base = query.base
         shared = base.shared or base
         self._fixed, varying = _divided(shared)
@@ -128,7 +128,7 @@ class _Search:
         rivals = {}
         for number, rival in enumerate(citation.rivals):
             if rival.claim:
-                resolved = map(self._terms.lookup, rival.claim[1:])
+                resolved = map(self._terms.term, rival.claim[1:])
                 rival = rival._replace(claim=Proposition(rival.claim[0], *resolved))
             if rival.kind == "single" and not (rival.claim and self._is_used(rival.claim.subject)):
                 continue

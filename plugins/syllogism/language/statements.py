@@ -29,7 +29,9 @@ def read_sentence(
     text: str, sentence: Sentence, styles: Collection[str], source: str | None = None
 ) -> Statement:
     try:
-        (written, uses, rivals), style = _read(tuple(sentence.words))
+        (written, uses, rivals), style = _read(
+            tuple(sentence.words), text.startswith("?", sentence.end)
+        )
         if style not in styles:
             raise ValueError(f"this parser does not read {style}; the parser 'mixed' does")
     except ValueError as error:
@@ -39,7 +41,7 @@ def read_sentence(
 
 
 @lru_cache(maxsize=4096)  # Generated problems repeat their premises.
-def _read(words: tuple[str, ...]) -> tuple[Reading, str]:
+def _read(words: tuple[str, ...], is_question: bool) -> tuple[Reading, str]:
     if not words:
         raise ValueError("a hypothesis is missing at the end")
     if len(words) == 1 and (parts := COMPACT.fullmatch(words[0]) or APPLIED.fullmatch(words[0])):
@@ -50,4 +52,4 @@ def _read(words: tuple[str, ...]) -> tuple[Reading, str]:
         raise ValueError(
             'this notation takes two terms, as in A(cats, animals) or A("1,4-dioxane", ethers)'
         )
-    return read_english(list(words)), ENGLISH
+    return read_english(list(words), is_question=is_question), ENGLISH

@@ -78,13 +78,13 @@ class Terms:
         # Plurals first, so that they name the term.
         for _, statement in sorted(zip(plural, statements, strict=True), key=lambda p: not p[0]):
             for word, use in zip(statement.written[1:], statement.citation.uses, strict=True):
-                self._term(word, use)
+                self.term(word, use)
         # Whoever made a table chose its names, so their shapes are there for other texts only.
         for keys, term in self._cells:
             self._register(keys, term)
         for term in self._complements:  # It grows with each "non-non-".
             word = term[4:]
-            opposite = self._term(word, Use.CAPITAL if word[0].isupper() else Use.UNKNOWN)
+            opposite = self.term(word, Use.CAPITAL if word[0].isupper() else Use.UNKNOWN)
             self.definitions.append(Proposition("E", term, opposite))
         self.propositions = [
             Proposition(quantifier, self._spelt[subject], self._spelt[predicate])
@@ -109,7 +109,7 @@ class Terms:
 
     def lookup(self, word: str) -> str:
         """Give the term that a word would be in a further sentence."""
-        return Terms((), self)._term(word, Use.UNKNOWN)
+        return Terms((), self).term(word)
 
     def citation(self, statement: Statement) -> Citation:
         """Give a statement's citation. An ontology's id is no other spelling of its class."""
@@ -121,7 +121,8 @@ class Terms:
             citation if citation.spellings == spellings else citation._replace(spellings=spellings)
         )
 
-    def _term(self, word: str, use: Use) -> str:
+    def term(self, word: str, use: Use = Use.UNKNOWN) -> str:
+        """Give the term of a word, which is added if it is new."""
         term: str | None = self._spelt.get(word)
         if term is None:
             term = self._spelt[word] = self._find(word, use)

@@ -83,6 +83,16 @@ def test_the_shared_cases_of_real_input():
         assert record.answer["relation"] == case["right_answer"]["relation"]
 
 
+def test_the_shared_cases_of_misread_english():
+    rows = json_lines(shared("misread-cases.jsonl").read_text(encoding="utf-8"))
+    cases = [row for row in rows if row["task"] == "syllogism" and "kb" not in row]
+    assert cases
+    for case in cases:
+        (record,), right = PROVER.solve(case["input"]), case["right_answer"]
+        outcome = record.answer["relation"] if record.answer else record.status
+        assert outcome in (right["relation"], *right.get("also_acceptable", ()))
+
+
 @pytest.mark.parametrize(("guess", "least"), [(True, 322), (False, 306)])
 def test_neubaroco(guess, least):
     prover = nsr.compose("syllogism", options={"syllogism.guess": guess})

@@ -65,6 +65,9 @@ def test_a_merge_that_the_verdict_does_not_use_is_not_marked():
     [
         ("a wine glass", "All glasses of wine are"),
         ("tall", "All tall people are"),
+        ("visible", "All things that are clearly visible are"),
+        ("red", "All creatures that are red are"),
+        ("kind", "All those who are kind are"),
         ("an owner", "All owners of things are"),
         ("Taro's friend", "All Paul's friends are"),
     ],
@@ -149,6 +152,9 @@ def test_an_indefinite_subject_is_no_individual(subject):
         "Socrates was a man. All men were mortal. So Socrates was mortal",
         "Everyone who is big is calm. Everyone who is calm is shy. So everyone who is big is shy",
         "All whales are considered fish. All orcas are whales. So all orcas are considered fish",
+        "All things that are called art are dear. Mona is called art. So Mona is dear",
+        "Not everything that is a cat is a pet. So some cats are not pets",
+        "There is at least one thing that is both a cat and a pet. So some cats are pets",
         "There is no cat that is not a pet. Tom is a cat. So Tom is a pet",
     ],
 )
@@ -170,6 +176,7 @@ def test_what_follows_in_every_reading_needs_no_option(text):
         ),
         ("A dog is a non-cat. So no dog is a cat", "Some dog", "Every dog"),
         ("Some dog is a pet. So a dog is a pet", "Some dog is a pet", "Every dog is a pet"),
+        ("Some cat is shy. Is it true that any cat is shy?", "Every cat", "Some cat"),
         ("No cat is not shy. So some cat is shy", "Every cat is shy", "No cat is shy"),
         ("Tom was a boy. All boys are young. So Tom is young", "all times", "the past"),
         ("Everyone who is big is vain. Rex is big. So Rex is vain", "everything", "people"),
