@@ -109,7 +109,9 @@ def _unpadded(words: list[str]) -> Reading:
     literal = padding.without_single(words)
     loose = padding.loosely(literal)
     reading = _affirmed(loose)
-    for kind, other, taken in (("literal", literal, loose), ("single", words, literal)):
+    steps: dict[RivalKind, tuple[list[str], list[str]]]
+    steps = {"literal": (literal, loose), "single": (words, literal)}
+    for kind, (other, taken) in steps.items():
         if other != taken:
             with contextlib.suppress(ValueError):
                 reading = reading.against(kind, _affirmed(other))

@@ -17,7 +17,7 @@ from nsr.plugins.syllogism.language.writing import cited_premises, sentences_of
 from nsr.plugins.syllogism.logic.base import Base
 from nsr.plugins.syllogism.logic.citations import Citation, Rival, Use
 from nsr.plugins.syllogism.logic.propositions import Proposition
-from nsr.plugins.syllogism.logic.query import Query, decide
+from nsr.plugins.syllogism.logic.query import Query, Relation, decide
 
 _MOST_TRIED = 500
 _SPECIFIC = re.compile(r"(?:one|a certain) ", re.I)
@@ -125,7 +125,7 @@ class _Search:
         self._source = {choice: each for each in sentences for choice in each.rivals}
 
     def _sentence(self, position: int, claim: Proposition, citation: Citation) -> _Sentence:
-        rivals = {}
+        rivals: dict[_Choice, Rival] = {}
         for number, rival in enumerate(citation.rivals):
             if rival.claim:
                 resolved = map(self._terms.term, rival.claim[1:])
@@ -168,7 +168,7 @@ class _Search:
                 limit = f"they can be read in more than the limit of {_MOST_TRIED} ways"
                 raise AmbiguityError(citation, f"is one of so many unclear sentences that {limit}")
 
-    def _decide(self, taken: _Taken) -> tuple[str, list[_Sentence]]:
+    def _decide(self, taken: _Taken) -> tuple[Relation, list[_Sentence]]:
         base, owners = self._base((each, taken) for each in self._premises.values())
         hypothesis, *implied = self._read(self._hypothesis, taken)
         relation, positions = decide(Query(base.extended(implied, (), ()), hypothesis))
