@@ -38,7 +38,7 @@ MAX_STEPS = 200_000
 """How often a check may meet atoms again, after another number of calls."""
 
 # The search counts its work in nodes visited, so that no result depends on the clock.
-_WORK, _WORK_WITHOUT_GAIN, _WORK_ON_ORDERS = 1_500_000, 40_000, 5_000
+_WORK, _WORK_WITHOUT_GAIN, _WORK_ON_ORDERS = 600_000, 40_000, 5_000
 _TRIES_WITHOUT_GAIN = 40
 _PROOF_WORK = 10  # For each node, beside 1 for a trial on samples.
 _SAMPLES = 2048
