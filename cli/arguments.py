@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import logging
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
@@ -100,11 +101,17 @@ def load_registry() -> nsr.Registry:
 
 
 def read_files(
-    files: Iterable[str], file_format: str | None, column: str | None, task: nsr.Task[Any, Any]
+    files: Iterable[str],
+    file_format: str | None,
+    column: str | None,
+    task: nsr.Task[Any, Any],
+    skipped: Counter[str] | None = None,
 ) -> Iterator[nsr.Item]:
     """Read what ``input_options`` name."""
     for file in files:
-        yield from nsr.read_items(file, format=file_format, column=column, task=task)
+        yield from nsr.read_items(
+            file, format=file_format, column=column, task=task, skipped=skipped
+        )
 
 
 # Taken both before and after the command's name.

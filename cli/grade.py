@@ -51,16 +51,17 @@ def command(
     if folder or not (task and files):
         raise click.UsageError("Give either DIR, or --task and --input.")
     reader = load_task(task, shared["options"], shared["registry"])
-    items = arguments.read_files(files, file_format, column, reader)
+    summary = nsr.Summary()
+    items = arguments.read_files(files, file_format, column, reader, summary.counts)
     records = nsr.grade(task, items, parser=parser, **shared)
     for record in records:
+        summary.add(record)
         if as_json:
             emit_json(record.to_dict())
         else:
             emit(record.status, *([] if record.answer is None else [rendering.answer_text(record)]))
         if record.status == "invalid":
             say(rendering.fault_text(record), "red")
-    summary = nsr.Summary(records)
     for line in rendering.label_lines(summary):
         say(line)
     say(rendering.score_text(summary))

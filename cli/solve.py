@@ -53,6 +53,7 @@ def command(
     some. The exit status is 0 only if every answer is correct.
     """
     pipeline = nsr.compose(**parts, registry=arguments.load_registry())
+    summary = nsr.Summary()
     generated = not texts and not files
     items: Iterable[nsr.Item | str]
     if generated:
@@ -61,13 +62,16 @@ def command(
         items = pipeline.generate(count, seed=seed)
     else:
         read = partial(
-            arguments.read_files, file_format=file_format, column=column, task=pipeline.task
+            arguments.read_files,
+            file_format=file_format,
+            column=column,
+            task=pipeline.task,
+            skipped=summary.counts,
         )
         typed = (read([text]) if text == "-" else [text] for text in texts)
         items = itertools.islice(itertools.chain(*typed, read(files)), count)
 
     started = time.perf_counter()
-    summary = nsr.Summary()
     for record in _aside(pipeline.stream(items, seed=seed, trace=trace)):
         summary.add(record)
         _print(pipeline.task, record, as_json=as_json, with_problem=generated)

@@ -104,3 +104,10 @@ def test_a_closed_pipe_ends_quietly():
 def test_redirected_output_is_utf_8_under_any_locale(monkeypatch):
     monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
     assert run_nsr("solve", "--task", "boolean", "λ & λ").stdout == "λ\n"
+
+
+@pytest.mark.parametrize("command", ["solve", "grade"])
+def test_the_summary_counts_the_lines_that_start_with_a_hash(cli, write, command):
+    path = write("t.jsonl", '# a\n{"input": "1 & 0", "reply": "false"}\n#{"input": "1"}\n')
+    summary = cli(command, "--task", "boolean", "--input", path).stderr.splitlines()[-1]
+    assert summary.startswith("1 of 1 correct, 2 skipped for starting with #")

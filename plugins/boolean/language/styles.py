@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
+from nsr.plugins.boolean.language.notation import RUNS, arrange
 from nsr.plugins.boolean.logic.expansion import expand
 from nsr.plugins.boolean.logic.formula import AND, BINARY, NOT, OR, Formula, variable_of
 
@@ -23,26 +24,18 @@ class Style:
     def write(self, formula: Formula, *, keep_grouping: bool = False) -> str:
         """Write a formula. With ``keep_grouping``, it reads back as the very same tree."""
         signs = {AND: self.conjunction, OR: self.disjunction}
-        bare = set() if keep_grouping else {(AND, AND), (OR, OR)}
+        bare = set() if keep_grouping else set(RUNS)
         if not (keep_grouping or self.brackets_products):
             bare.add((OR, AND))
-        backwards: list[str] = []
-        # Backwards through the tree: each entry is an operand's parent and what to write after it.
-        places: list[tuple[str | None, list[str]]] = [(None, [])]
-        for label in reversed(expand(formula).tree.labels):
-            parent, owed = places.pop()
-            if label == NOT:
-                backwards.append(self.negation[1])
-                owed.append(self.negation[0])
-                places.append((NOT, owed))
-            elif label in signs:
-                if parent and (parent, label) not in bare:
-                    backwards.append(")")
-                    owed.append("(")
-                places += ((label, owed), (label, [signs[label]]))
-            else:
-                backwards += (self.leaf(label, parent == NOT), *reversed(owed))
-        return "".join(reversed(backwards))
+        before, after = self.negation
+        pieces = arrange(
+            expand(formula),
+            lambda *x: [self.leaf(*x)],
+            bare,
+            signs.__getitem__,
+            ([before], [after]),
+        )
+        return "".join(pieces)
 
 
 @dataclass(eq=False, repr=False, slots=True)

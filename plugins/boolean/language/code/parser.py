@@ -23,7 +23,6 @@ from nsr.plugins.boolean.language.code.words import DIRECTIVE, Word, read_words
 from nsr.plugins.boolean.language.lalr import Grammar, GrammarError, check_length
 from nsr.plugins.boolean.language.styles import in_order
 from nsr.plugins.boolean.language.syntax_errors import explain_at
-from nsr.plugins.boolean.language.warner import Warner
 from nsr.plugins.boolean.logic.formula import AND, NOT, OR, Formula
 from nsr.plugins.boolean.logic.order import arranged, as_written
 from nsr.plugins.boolean.logic.sat import Deadline
@@ -49,14 +48,13 @@ class CodeParser(Parser[Formula]):
 
     def __init__(self, task: Any, options: Any = None) -> None:
         super().__init__(task, options)
-        self._warner = Warner()
         # A record has two answers, and each is written in the style of the same text.
         self._read = lru_cache(maxsize=1)(partial(_read, pure=self.options.pure))
 
     def parse(self, text: str) -> Formula:
         formula, _, atoms, _ = self._read(text)
         if len(formula.tree) == 1 and any(atom.kind == "bitwise" for atom in atoms.values()):
-            self._warner.warn(text, _ALL_BITS)
+            log.warning("%s: %s", shorten(text.strip(), 60), _ALL_BITS)
         return formula
 
     def format(self, problem: Formula) -> str:
