@@ -60,7 +60,7 @@ class CodeParser(Parser[Formula]):
     def format(self, problem: Formula) -> str:
         if problem.dont_care:
             log.warning("code has no don't-cares, so they are left out; an answer may be longer")
-        atoms = {name: _atom_called(name) for name in problem.variables}
+        atoms = {name: _atom_called(name, problem) for name in problem.variables}
         if not (problem.program and problem.program.values):
             return style_of([], atoms).write(problem, keep_grouping=True)
         style = style_of([] if problem.program.gives_bits else read_words("True"), atoms)
@@ -120,8 +120,8 @@ def _read(text: str, problem: _Condition | None = None, *, pure: bool = True) ->
     return _Condition(formula, words, atoms, is_value)
 
 
-def _atom_called(name: str) -> Atom:
-    if name in ("0", "1"):
+def _atom_called(name: str, problem: Formula) -> Atom:
+    if name in ("0", "1") and problem.program:  # Elsewhere, as in a PLA, it is a variable.
         return Atom(name, "term")
     try:
         return _read(name).atoms[name]
