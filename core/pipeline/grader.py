@@ -49,7 +49,7 @@ class Grader:
         except LimitError as error:
             reason = f"the answer cannot be checked: {error}"
             answer = self._parser.dump_answer(attempt.answer, item.text)
-            verdict = {"status": "error", "answer": answer, "code": error.code, "reason": reason}
+            verdict = _verdict_of(Failure("unsupported", error.code, reason)) | {"answer": answer}
         except MemoryError:
             verdict = _verdict_of(OUT_OF_MEMORY)
         except Exception as error:

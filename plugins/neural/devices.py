@@ -100,7 +100,7 @@ def keep_recurrence_in_float32(model: nn.Module) -> None:
     """
     for layer in model.modules():
         if isinstance(layer, nn.RNNBase | nn.RNNCellBase):
-            layer.forward = partial(_in_float32, layer)  # type: ignore[method-assign]
+            layer.forward = partial(_in_float32, layer)
 
 
 def _in_float32(layer: nn.Module, *inputs: Any, **named: Any) -> Any:

@@ -19,7 +19,7 @@ from nsr.plugins.boolean.logic.formula import (
     variable_of,
 )
 
-_EQUALS = r"(?<![<=!])==?(?![>=])|,? (?:which )?(?:simplifies to|reduces to|equals)\b"
+_EQUALS = r"(?<![<=!])==?(?![>=]|[^⟨⟩]{0,500}⟩)|,? (?:which )?(?:simplifies to|reduces to|equals)\b"
 _EQUIVALENT = r"≡|\\equiv\b"
 # Where an answer runs on into prose.
 _LINE_END = re.compile(r"\n(?!\s{0,20}(?:[&|∧∨=≡→⇒]|[-=]>|\\[a-z]|(?:and|or)\b))")

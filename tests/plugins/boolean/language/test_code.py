@@ -249,3 +249,9 @@ def test_a_language_model_can_name_the_atoms(code):
 )
 def test_two_slashes_after_a_whole_statement_start_a_comment(code, text, answer):
     assert code.solve([text])[0].answer == answer
+
+
+def test_an_equality_inside_a_replys_atom_is_no_working():
+    item = nsr.Item("p == NULL || force || force", reply="<answer>⟨p == NULL⟩ | force</answer>")
+    (record,) = nsr.grade("boolean", [item], parser="code")
+    assert (record.status, record.answer) == ("correct", "p == NULL || force")
