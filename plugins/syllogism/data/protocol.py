@@ -75,7 +75,8 @@ class Protocol:
 
     def _load(self, source: int | Path) -> Background:
         if isinstance(source, Path):
-            return load_background(source, None, exact=self._options.exact)
+            options = self._options
+            return load_background(source, None, exact=options.exact, guess=options.guess)
         shape = self._options.model_dump(
             include={"trees", "terms", "premises", "words", "redundant"}
         )
