@@ -46,7 +46,7 @@ def browser_data(report: Totals) -> dict[str, Any]:
             fields |= {"row": rows[each.cell.series, point], "problem": problem, "status": status}
             nodes = [step.pop("node") for step in fields.get("steps", ())]
             if draw:
-                lit = [node for node in nodes if isinstance(node, int)]
+                lit: list[int | None] = [node for node in nodes if isinstance(node, int)]
                 fields["trees"] = [share(draw(node)) for node in lit or [None]]
             if "prompts" in fields:
                 fields["prompts"] = list(map(share, fields["prompts"]))

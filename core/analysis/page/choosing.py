@@ -111,7 +111,7 @@ def _ranks(cells: list[Outcomes]) -> dict[Problem, int]:
 
 
 def _others(record: dict[str, Any]) -> dict[str, Any]:
-    fields = {name: record[name] for name in ("seed", "calls", "marks") if name in record}
+    fields: dict[str, Any] = {n: record[n] for n in ("seed", "calls", "marks") if n in record}
     earliest, blamed = map(record.get, ("earliest_wrong_step", "first_wrong_step"))
     if isinstance(earliest, dict):
         fields["steps"] = [_step("first wrong step", earliest)]
