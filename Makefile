@@ -47,12 +47,14 @@ rewriter: $(INSTALLED)
 	cp build/rewriter.safetensors plugins/boolean/solvers/rewriter/rewriter.safetensors
 
 stack-rnn-boolean: STEPS := 1000
+stack-rnn-boolean: PLUGIN := boolean
 stack-rnn-arithmetic: STEPS := 3000
+stack-rnn-arithmetic: PLUGIN := tree_tasks
 stack-rnn-boolean stack-rnn-arithmetic: stack-rnn-%: $(INSTALLED)
 	OMP_NUM_THREADS=1 $(BIN)/nsr train --task $* --solver stack-rnn --steps $(STEPS) \
 		-o stack-rnn.device=cpu --out build/$@.safetensors
 	$(BIN)/nsr certify --task $* --solver stack-rnn -o stack-rnn.checkpoint=build/$@.safetensors
-	cp build/$@.safetensors plugins/$*/stack-rnn.safetensors
+	cp build/$@.safetensors plugins/$(PLUGIN)/stack-rnn.safetensors
 
 gnn: $(INSTALLED)
 	OMP_NUM_THREADS=1 $(BIN)/nsr train --task syllogism --solver gnn \

@@ -8,9 +8,6 @@ plugins:
   strategies: nsr.plugins.strategies
   syllogism: nsr.plugins.syllogism
   tree-tasks: nsr.plugins.tree_tasks
-  # These start with nsr-, since a plugin of yours may well have the plain name.
-  nsr-arithmetic: nsr.plugins.arithmetic
-  nsr-stack-rnn: nsr.plugins.stack_rnn
 
 tasks:
   boolean:
@@ -21,7 +18,7 @@ tasks:
         checkpoint: plugins/boolean/transformer.safetensors
       boolean/rewriter:
         checkpoint: plugins/boolean/solvers/rewriter/rewriter.safetensors
-      nsr-stack-rnn/stack-rnn:
+      neural/stack-rnn:
         checkpoint: plugins/boolean/stack-rnn.safetensors
   syllogism:
     parser: syllogism/mixed
@@ -29,10 +26,10 @@ tasks:
     options:
       syllogism/gnn:
         checkpoint: plugins/syllogism/solvers/gnn/gnn.safetensors
-  nsr-arithmetic/arithmetic:
+  tree-tasks/arithmetic:
     options:
-      nsr-stack-rnn/stack-rnn:
-        checkpoint: plugins/arithmetic/stack-rnn.safetensors
+      neural/stack-rnn:
+        checkpoint: plugins/tree_tasks/stack-rnn.safetensors
 
 # A run that began with an earlier file goes on with it.
 superseded:
@@ -72,7 +69,7 @@ experiments:
   depth-curve: plugins/boolean/experiments/depth-curve.yaml
   depth-curve-deepest-leaf: plugins/boolean/experiments/depth-curve-deepest-leaf.yaml
   simplify-depth: plugins/boolean/experiments/simplify-depth.yaml
-  learned-stack: plugins/stack_rnn/experiments/learned-stack.yaml
+  learned-stack: plugins/neural/experiments/learned-stack.yaml
   llm-inference: plugins/boolean/experiments/llm-inference.yaml
   llm-lengths: plugins/boolean/experiments/llm-lengths.yaml
   llm-fine-tuning: plugins/boolean/experiments/llm-fine-tuning.yaml

@@ -19,9 +19,10 @@ from nsr.core.values.text import value_text
     help="Solve every problem up to this height. Default: the solver's own proof or, "
     "if it has none, its trusted height.",
 )
+@click.option("--draw", metavar="FILE", help="Draw the minimized machine, for Graphviz's dot.")
 @arguments.json_option
 @arguments.common_options
-def command(height: int | None, as_json: bool, **parts: Any) -> None:
+def command(height: int | None, draw: str | None, as_json: bool, **parts: Any) -> None:
     """Prove a solver right, or find a problem that it gets wrong.
 
     Some solvers bring a proof that covers every depth. Any other solves every problem up to a
@@ -29,7 +30,7 @@ def command(height: int | None, as_json: bool, **parts: Any) -> None:
     """
     pipeline = nsr.compose(**parts, registry=arguments.load_registry())
     with progress_bar("certifying") as on_progress:
-        certificate = nsr.certify(pipeline, height=height, on_progress=on_progress)
+        certificate = nsr.certify(pipeline, height=height, draw=draw, on_progress=on_progress)
     if as_json:
         emit_json(certificate.to_dict())
     else:

@@ -7,7 +7,14 @@ import torch
 
 import nsr
 from nsr.plugins.neural.checkpoints import Checkpoint, Header
-from nsr.plugins.stack_rnn.network import ARCHITECTURE, KEEP, POP, PUSH, Config, StackRnn
+from nsr.plugins.neural.models.stack_rnn.network import (
+    ARCHITECTURE,
+    KEEP,
+    POP,
+    PUSH,
+    Config,
+    StackRnn,
+)
 
 TOKENS = ("true", "false", "~", "&", "|", "(", ")")
 START = (False, True, False, 0)

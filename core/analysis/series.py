@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from nsr.core.experiments.hashes import fingerprint
 from nsr.core.experiments.manifest import CellEntry, Manifest
 from nsr.core.registry.experiment_file import STEPS
+from nsr.core.values.hashes import fingerprint
 from nsr.core.values.text import value_text
 
 

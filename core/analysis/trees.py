@@ -6,7 +6,6 @@ from functools import lru_cache
 from typing import Any
 
 from nsr.core.analysis.outcomes import Outcomes
-from nsr.core.experiments.hashes import fingerprint
 from nsr.core.experiments.manifest import CellEntry
 from nsr.core.experiments.restoring import Restorer
 from nsr.core.registry.registry import Registry
@@ -14,6 +13,7 @@ from nsr.core.specs.abilities import Decomposable
 from nsr.core.specs.task import Parser
 from nsr.core.values.attempts import Step
 from nsr.core.values.errors import LimitError, NsrError
+from nsr.core.values.hashes import fingerprint
 from nsr.core.values.records import Record
 from nsr.core.values.trees import Tree
 

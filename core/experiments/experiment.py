@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from nsr.core.experiments.cells import Cell
-from nsr.core.experiments.crash_notice import crash_notice
 from nsr.core.experiments.estimates import estimate_calls
 from nsr.core.experiments.folder import ADVICE, check_folder, claim
 from nsr.core.experiments.manifest import Manifest
@@ -220,9 +219,7 @@ class Experiment:
         if plan.registry.has_classes and (scheduler or (jobs or 1) > 1):
             raise NsrError("workers cannot import a class that no plugin announces")
         if old := check_folder(folder):
-            plan = plan.under(as_it_was(plan.registry, old.cells))
-            for message in plan.ignored_options:  # It began under a release that allowed them.
-                log.warning("%s", message)
+            plan = plan.under(as_it_was(plan.registry, old.cells, old.defaults))
         else:
             self._refuse_ignored_options()
         _check_trainings(plan, folder, is_new=old is None)
@@ -248,8 +245,7 @@ def _workers(
     plan: Plan, folder: Path, jobs: int | None, scheduler: str | None
 ) -> Iterator[Workers]:
     if scheduler is None and jobs in (None, 1):
-        with crash_notice() as notice:
-            yield LocalWorker(plan.registry, notice)
+        yield LocalWorker(plan.registry)
         return
     try:
         from nsr.core.experiments.cluster import connect

@@ -8,10 +8,10 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from nsr.core.experiments import journal
-from nsr.core.experiments.hashes import file_hash
 from nsr.core.experiments.manifest import NAME, Manifest
 from nsr.core.formats.outputs import check_writable, making, not_ours, write_atomically, writing
 from nsr.core.values.errors import NsrError, StoppedError
+from nsr.core.values.hashes import file_hash
 from nsr.core.values.json_text import json_text
 
 ADVICE = "choose another --out"

@@ -9,7 +9,6 @@ from typing import Any, Literal
 
 from nsr.core.experiments import journal
 from nsr.core.experiments.folder import check_folder, claim
-from nsr.core.experiments.hashes import fingerprint
 from nsr.core.experiments.manifest import CellEntry, Manifest
 from nsr.core.experiments.setups import stored_options
 from nsr.core.formats.columns import REPLY_NAMES
@@ -28,6 +27,7 @@ from nsr.core.specs.abilities import Promptable
 from nsr.core.values.attempts import Attempt, Failure
 from nsr.core.values.contracts import STOP_DETAIL
 from nsr.core.values.errors import NsrError
+from nsr.core.values.hashes import fingerprint
 from nsr.core.values.items import Item
 from nsr.core.values.paths import FilePath
 from nsr.core.values.records import Record

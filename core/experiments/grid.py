@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from nsr.core.experiments.hashes import fingerprint
 from nsr.core.experiments.tasks import axes_of, for_task
 from nsr.core.registry.experiment_file import ExperimentSpec, PipelineSpec
 from nsr.core.registry.names import Composition, resolve_pipeline
@@ -15,6 +14,7 @@ from nsr.core.registry.registry import Registry
 from nsr.core.registry.settings import Setting, parse_settings, table_settings
 from nsr.core.values.contracts import CHECKPOINT_OPTION
 from nsr.core.values.errors import NsrError
+from nsr.core.values.hashes import fingerprint
 from nsr.core.values.text import suggest
 
 

@@ -1,7 +1,6 @@
 """A run's ``records.jsonl``. Lines are only ever added, and the last one for an id counts."""
 
 import itertools
-import json
 import logging
 import os
 from array import array
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from nsr.core.experiments.manifest import CellEntry, Manifest
+from nsr.core.registry.migrations import read_record
 from nsr.core.values.errors import NsrError, refuse_newer
 from nsr.core.values.json_text import json_text
 from nsr.core.values.records import STATUSES, VERSION, Record
@@ -20,8 +20,6 @@ log = logging.getLogger(__name__)
 NAME = "records.jsonl"
 _LINES_AT_ONCE = 1000
 _REQUIRED = {"id", "input", "task", "solver"}
-# Earlier releases could store NaN.
-_DECODER = json.JSONDecoder(parse_constant=lambda _: None)
 
 
 def read_records(folder: str | os.PathLike[str]) -> Iterator[Record]:
@@ -136,7 +134,7 @@ def _scan(folder: Path, cells: Sequence[CellEntry], *, warn: bool) -> Iterator[d
 
 def _parse(line: bytes, cells: Sequence[CellEntry], path: Path) -> dict[str, Any] | None:
     try:
-        record: dict[str, Any] = _DECODER.decode(line.decode("utf-8-sig"))
+        record = read_record(line.decode("utf-8-sig"))
         refuse_newer(path, record["version"], VERSION)
         if record["cell"] > 0 and 0 < record["number"] <= cells[record["cell"] - 1].n:
             return record if record["status"] in STATUSES and record.keys() >= _REQUIRED else None

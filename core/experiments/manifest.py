@@ -10,14 +10,15 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, Field
 
-from nsr.core.experiments.hashes import file_hash
 from nsr.core.experiments.plan import Plan
 from nsr.core.registry.experiment_file import MAX_PROBLEMS, ReportSpec
+from nsr.core.registry.migrations import migrate_manifest
 from nsr.core.registry.registry import Registry
 from nsr.core.values.errors import NsrError, refuse_newer
+from nsr.core.values.hashes import file_hash
 from nsr.core.values.text import shorten
 
-VERSION = 1
+VERSION = 2
 NAME = "manifest.json"
 
 _PROJECT = "nsr-workbench"
@@ -68,6 +69,8 @@ class Manifest(BaseModel):
     cells: list[CellEntry]
     weights: dict[str, str] = {}
     """For each model that a solver loads by name, what identifies its weights."""
+    defaults: dict[str, dict[str, Any]] = {}
+    """The options whose defaults were different when it began. It resumes under these."""
     environments: list[dict[str, Any]] = []
     """Each machine and set of versions that did some of the work."""
 
@@ -117,14 +120,13 @@ class Manifest(BaseModel):
         path = folder / NAME
         try:
             data = json.loads(path.read_bytes())
-            if isinstance(data, dict):
-                refuse_newer(path, data.get("version", 0), VERSION)
-            return cls.model_validate(data)
+            refuse_newer(path, data["version"], VERSION)
+            return cls.model_validate(migrate_manifest(data))
         except (FileNotFoundError, NotADirectoryError) as error:
             raise NsrError(f"{folder} is not the folder of a run: it has no {NAME}") from error
         except OSError as error:
             raise NsrError(f"cannot read {path}: {error.strerror}") from error
-        except (ValueError, TypeError) as error:
+        except (ValueError, TypeError, LookupError, AttributeError) as error:
             raise NsrError(f"{path} is damaged, or is not from nsr") from error
 
     def changes_from(self, old: "Manifest") -> list[str]:

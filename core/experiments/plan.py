@@ -10,7 +10,6 @@ from typing import Any
 
 from nsr.core.experiments.cells import Cell, Model
 from nsr.core.experiments.grid import Grid, Point
-from nsr.core.experiments.hashes import file_hash
 from nsr.core.experiments.input_copy import copy_input, path_beside
 from nsr.core.experiments.problem_sets import ProblemSets
 from nsr.core.experiments.setups import setup_of, stored_options
@@ -27,6 +26,7 @@ from nsr.core.registry.settings import parse_settings, table_settings
 from nsr.core.specs.weights import LoadsByName
 from nsr.core.values.contracts import CHECKPOINT_OPTION
 from nsr.core.values.errors import NsrError
+from nsr.core.values.hashes import file_hash
 from nsr.core.values.text import suggest
 
 MAX_CELLS = 10_000

@@ -6,14 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from nsr.core.experiments.grid import Point
-from nsr.core.experiments.hashes import fingerprint
 from nsr.core.experiments.input_copy import InputCopy
 from nsr.core.pipeline.building import load_kb
 from nsr.core.pipeline.problems import problem_count
 from nsr.core.registry.experiment_file import ExperimentSpec
-from nsr.core.specs.options import Options
 from nsr.core.specs.task import Parser
 from nsr.core.values.errors import NsrError
+from nsr.core.values.hashes import fingerprint
 
 DEFAULT_PROBLEMS = 100
 
@@ -45,7 +44,8 @@ class ProblemSets:
         self._check_same_problems(label, point, parser, options[task])
         if (count := self._count(parser, [task, options[task]])) == 0:
             return
-        posing = _without_unset_additions(parser.task.options, options[task])
+        unset = parser.task.options.unset_additions()
+        posing = {key: value for key, value in options[task].items() if key not in unset}
         names: list[str | None] = [*self._inputs] or [None]
         for name in names:
             copy = None if name is None else self._inputs[name]
@@ -86,10 +86,3 @@ class ProblemSets:
                     "the sweep changes generated problems, so it has no effect on an input file; "
                     "leave it out, and group the report by a field of the records with --by"
                 )
-
-
-def _without_unset_additions(options: Options, stored: dict[str, Any]) -> dict[str, Any]:
-    """Leave out what an earlier release would not have had, so that its runs pair with ours."""
-    fields = type(options).model_fields
-    unset = {key for key in options.added_later if getattr(options, key) == fields[key].default}
-    return {key: value for key, value in stored.items() if key not in unset}

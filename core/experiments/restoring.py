@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from nsr.core.experiments.hashes import file_hash
 from nsr.core.experiments.manifest import CellEntry
 from nsr.core.pipeline.building import build_parser, build_pipeline
 from nsr.core.pipeline.pipeline import Pipeline
@@ -13,9 +12,11 @@ from nsr.core.registry.names import Composition, resolve_pipeline, resolve_task
 from nsr.core.registry.options import Configuration, resolve_options
 from nsr.core.registry.registry import Registry
 from nsr.core.registry.settings import Setting, parse_settings
+from nsr.core.registry.yaml_files import OptionTable
 from nsr.core.specs.task import Parser
 from nsr.core.values.contracts import CHECKPOINT_OPTION
 from nsr.core.values.errors import NsrError
+from nsr.core.values.hashes import file_hash
 from nsr.core.values.paths import FilePath
 
 
@@ -38,7 +39,7 @@ class Restorer:
     def pipeline(self, cell: CellEntry) -> Pipeline:
         stored = _stored(cell, (name for name in cell.options if name != "kb"))
         choices = (cell.task, cell.parser, cell.solver, cell.strategies)
-        composition = resolve_pipeline(as_it_was(self.registry, [cell]), stored, *choices)
+        composition = resolve_pipeline(as_it_was(self.registry, [cell], {}), stored, *choices)
         trained = [Setting(cell.solver, CHECKPOINT_OPTION, self.folder / (cell.checkpoint or ""))]
         configuration = self._configure(cell, composition, stored, trained * bool(cell.checkpoint))
         return build_pipeline(configuration, build_parser(configuration, self.kb))
@@ -71,11 +72,11 @@ class Restorer:
         raise NsrError(f"the run had {had}; give it with --kb")
 
 
-def as_it_was(registry: Registry, cells: Iterable[CellEntry]) -> Registry:
-    """Go back to the default files that these cells ran with, where newer ones replaced them."""
+def as_it_was(registry: Registry, cells: Iterable[CellEntry], defaults: OptionTable) -> Registry:
+    """Go back to the defaults that these cells ran with, where newer ones replaced them."""
     tables = (table for cell in cells for name, table in cell.options.items() if name != "kb")
     hashes = {value for table in tables for value in table.values() if _is_hash(value)}
-    return registry.with_earlier_files(lambda path: path.is_file() and file_hash(path) in hashes)
+    return registry.as_it_was(defaults, lambda path: path.is_file() and file_hash(path) in hashes)
 
 
 def _stored(cell: CellEntry, components: Iterable[str]) -> list[Setting]:

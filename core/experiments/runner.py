@@ -11,11 +11,11 @@ from typing import Any, Protocol
 from nsr.core.experiments import journal
 from nsr.core.experiments.cells import Cell, Model, Setup
 from nsr.core.experiments.folder import save_manifest
-from nsr.core.experiments.hashes import file_hash
 from nsr.core.experiments.manifest import Manifest, environment
 from nsr.core.experiments.plan import Plan
 from nsr.core.experiments.shards import Outcome, Progress, Shard
 from nsr.core.values.contracts import CHECKPOINT_OPTION
+from nsr.core.values.hashes import file_hash
 
 log = logging.getLogger(__name__)
 

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from nsr.core.experiments.cells import Setup
-from nsr.core.experiments.hashes import file_hash
 from nsr.core.registry.options import Configuration
+from nsr.core.values.hashes import file_hash
 
 HashFile = Callable[[Path], str]
 

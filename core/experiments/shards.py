@@ -30,10 +30,6 @@ from nsr.core.values.records import Record
 Progress = Callable[[str], AbstractContextManager[OnProgress]]
 """Takes the name of a stage, and gives the callback for as long as the stage lasts."""
 
-_CRASHED = (
-    "error: nsr crashed or was killed while {}. What was done is kept, and the same command resumes"
-)
-
 
 @dataclass(frozen=True)
 class Shard:
@@ -85,15 +81,10 @@ def logs_of(model: Model, out: Path) -> Path | None:
 
 
 class LocalWorker:
-    """Does the work in this process, keeping the last pipeline for the next shard.
+    """Does the work in this process, keeping the last pipeline for the next shard."""
 
-    ``if_it_crashes`` is told, before each piece of work, what to say if the process dies in it.
-    """
-
-    def __init__(
-        self, registry: Registry, if_it_crashes: Callable[[str], None] = lambda message: None
-    ) -> None:
-        self._registry, self._if_it_crashes = registry, if_it_crashes
+    def __init__(self, registry: Registry) -> None:
+        self._registry = registry
         self._last: tuple[Setup, Pipeline] | None = None
 
     def check(self, cells: list[Cell]) -> None:
@@ -128,7 +119,6 @@ class LocalWorker:
             yield model, figures
 
     def train(self, model: Model, out: Path, on_progress: OnProgress) -> dict[str, Any]:
-        self._if_it_crashes(_CRASHED.format(f"training {model.label}"))
         setup = model.setup
         composition = resolve_training(self._registry, setup.task, setup.solver, setup.parser)
         configuration = resolve_options(composition, parse_settings(setup.options))
@@ -146,10 +136,6 @@ class LocalWorker:
 
     def solve(self, shard: Shard) -> Outcome:
         pipeline = self._pipeline(shard.setup)
-        first, last = shard.numbers[0], shard.numbers[-1]
-        work = f"{shard.setup.solver} had problems {first} to {last} of cell {shard.cell}"
-        advice = "; with --jobs 2, a problem that crashes its solver costs no other"
-        self._if_it_crashes(_CRASHED.format(work) + advice)
         pipeline.run = shard.run
         begun = time.perf_counter()
         items = shard.items or [
@@ -169,7 +155,6 @@ class LocalWorker:
 
     def _pipeline(self, setup: Setup) -> Pipeline:
         if self._last is None or self._last[0] != setup:
-            self._if_it_crashes(_CRASHED.format(f"loading {setup.solver}"))
             self._last = None  # Frees the last model before the next is loaded.
             self._last = setup, compose(**vars(setup), registry=self._registry)
         return self._last[1]

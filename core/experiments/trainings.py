@@ -7,20 +7,19 @@ from typing import Any
 
 from nsr.core.experiments.cells import Model
 from nsr.core.experiments.grid import typed_value
-from nsr.core.experiments.hashes import fingerprint
 from nsr.core.experiments.input_copy import copy_input
 from nsr.core.experiments.setups import HashFile, setup_of, stored_options
 from nsr.core.experiments.training_settings import TrainingSettings, Variant
 from nsr.core.pipeline.building import build_parser
-from nsr.core.pipeline.ignored_options import ignored_task_options
 from nsr.core.pipeline.monitoring import Monitor
-from nsr.core.pipeline.training import parse_all
+from nsr.core.pipeline.training import ignored_task_options, parse_all
 from nsr.core.registry.experiment_file import ExperimentSpec
 from nsr.core.registry.options import Configuration, resolve_options
 from nsr.core.registry.settings import Setting, parse_settings
 from nsr.core.specs.abilities import Partitioned
 from nsr.core.specs.task import Parser
 from nsr.core.values.errors import NsrError
+from nsr.core.values.hashes import fingerprint
 from nsr.core.values.items import Item
 
 

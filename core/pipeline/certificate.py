@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from pathlib import Path
+from typing import Any, cast
 
+from nsr.core.formats.outputs import OwnFiles
 from nsr.core.pipeline.guard import Guard
 from nsr.core.pipeline.pipeline import Pipeline
 from nsr.core.pipeline.problems import item_of
@@ -13,6 +15,7 @@ from nsr.core.specs.solver import Solver, Strategy
 from nsr.core.specs.training import OnProgress, ignore_progress
 from nsr.core.values.errors import NsrError
 from nsr.core.values.html import fields_html
+from nsr.core.values.paths import FilePath
 from nsr.core.values.records import Record
 from nsr.core.values.text import shorten
 
@@ -83,7 +86,11 @@ class Certificate:
 
 
 def certify(
-    pipeline: Pipeline, *, height: int | None = None, on_progress: OnProgress = ignore_progress
+    pipeline: Pipeline,
+    *,
+    height: int | None = None,
+    draw: FilePath | None = None,
+    on_progress: OnProgress = ignore_progress,
 ) -> Certificate:
     """Prove a solver right, or find problems that it gets wrong.
 
@@ -94,6 +101,7 @@ def certify(
         pipeline: The pipeline to check.
         height: Solve every problem up to this height, even if the solver has its own proof.
             By default, the solver's trusted height.
+        draw: A file in which to draw the solver's minimized machine, for Graphviz.
         on_progress: Called with the work done, the work in all, and the errors so far.
 
     Returns:
@@ -108,11 +116,19 @@ def certify(
         (True, 302, 'every problem up to height 2')
     """
     solver, strategies = _unwrap(pipeline.solver)
-    if height is None and isinstance(solver, Certifiable):
-        proof = solver.prove(strategies, on_progress)
-        if proof is not None:
-            guard = Guard(solver)
-            return _confirm(proof, Pipeline(pipeline.parser, guard, guard, ()))
+    path = None if draw is None else Path(draw)
+    files = path and OwnFiles(path.parent, path.name, "choose another --draw")
+    if path and files:
+        files.check([path.name])
+    has_proof = height is None and isinstance(solver, Certifiable)
+    proof = cast(Certifiable, solver).prove(strategies, on_progress) if has_proof else None
+    if path and files:
+        if not (proof and proof.draw):
+            raise NsrError("only a solver that is proved as a finite machine can be drawn")
+        files.write({path.name: f"{proof.draw()}\n".encode()})
+    if proof is not None:
+        guard = Guard(solver)
+        return _confirm(proof, Pipeline(pipeline.parser, guard, guard, ()))
     if height is None:
         height = pipeline.solver.trusted_height or DEFAULT_HEIGHT
     return _exhaust(pipeline, height, on_progress)

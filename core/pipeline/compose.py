@@ -11,11 +11,10 @@ from typing import Any
 
 from nsr.core.formats.prompts import read_template, write_prompt
 from nsr.core.pipeline.building import build_parser, build_pipeline
-from nsr.core.pipeline.ignored_options import ignored_task_options
 from nsr.core.pipeline.inspection import examine
 from nsr.core.pipeline.pipeline import Pipeline
 from nsr.core.pipeline.problems import generate_items
-from nsr.core.pipeline.training import run_training
+from nsr.core.pipeline.training import ignored_task_options, run_training
 from nsr.core.registry.components import Choice
 from nsr.core.registry.names import resolve_pipeline, resolve_task, resolve_training
 from nsr.core.registry.options import resolve_options

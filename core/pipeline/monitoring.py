@@ -11,8 +11,8 @@ from nsr.core.registry.options import Configuration, resolve_options
 from nsr.core.registry.settings import Setting, parse_settings
 from nsr.core.values.contracts import CHECKPOINT_OPTION
 from nsr.core.values.errors import NsrError
+from nsr.core.values.hashes import derive_seed
 from nsr.core.values.paths import FilePath
-from nsr.core.values.seeds import derive_seed
 from nsr.core.values.summary import Summary
 
 PROBLEMS = 200

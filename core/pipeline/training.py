@@ -13,6 +13,7 @@ from nsr.core.pipeline.building import build_parser
 from nsr.core.pipeline.monitoring import Monitor
 from nsr.core.pipeline.problems import as_items, parse_item
 from nsr.core.registry.options import Configuration
+from nsr.core.registry.settings import Setting
 from nsr.core.specs.task import Parser
 from nsr.core.specs.training import TrainingJob
 from nsr.core.values.errors import NsrError
@@ -49,6 +50,30 @@ def run_training(
             parser.task, configuration.options[solver], job
         )
     return figures
+
+
+def ignored_task_options(
+    configuration: Configuration, settings: Iterable[Setting], *, has_input: bool
+) -> list[str]:
+    """Give a message for each setting that steers the generator, if training does not use that."""
+    task, solver = configuration.composition.task, configuration.composition.solver
+    assert solver is not None
+    if not (own := {each.key: each for each in settings if task.is_named(each.component)}):
+        return []
+    built, options = build_parser(configuration).task, configuration.options[solver]
+    source = solver.load().training_source(built, options)
+    if source is None or (source == "generated" and not has_input):
+        return []
+    cause = "the problems that it is given"
+    if not has_input:
+        cause = "problems within its own limits, and does not use the task's generator"
+        cause += f"; set {solver.name}.data=generated" * ("data" in type(options).model_fields)
+    steering = {*built.options.generating, *built.describe(built.sample(0, 1))}
+    return [
+        f"training ignores the option {setting}: {solver.name} trains on {cause}"
+        for key, setting in own.items()
+        if key in steering
+    ]
 
 
 def event_files(folder: Path) -> list[Path]:

@@ -14,6 +14,7 @@ from nsr.core.registry.discovery import discover
 from nsr.core.registry.experiment_file import ExperimentSpec
 from nsr.core.registry.registry_file import NamedPipeline, read_experiment, read_registry_file
 from nsr.core.registry.settings import Setting, describe_options, table_settings
+from nsr.core.registry.yaml_files import OptionTable
 from nsr.core.values.errors import NsrError
 from nsr.core.values.text import suggest
 
@@ -50,6 +51,7 @@ class Registry:
             for name, experiment in file.experiments.items()
         }
         self._restored: dict[Path, Path] = {}
+        self._earlier_defaults: OptionTable = {}
         self.plugins = {
             name: path.parent / source if source and source.endswith(".py") else source
             for path, file in self._files
@@ -79,8 +81,8 @@ class Registry:
                     extended.components.append(ComponentInfo(kind, _CLASSES, name, "", (), choice))
         return extended
 
-    def with_earlier_files(self, was_used: Callable[[Path], bool]) -> "Registry":
-        """Give a registry whose defaults name the superseded files that a run used, if any."""
+    def as_it_was(self, defaults: OptionTable, was_used: Callable[[Path], bool]) -> "Registry":
+        """Give a registry with a run's earlier defaults, and the superseded files that it used."""
         restored = {
             path.parent / current: (path.parent / earlier).absolute()
             for path, file in self._files
@@ -88,10 +90,10 @@ class Registry:
             for earlier in replaced
             if was_used(path.parent / earlier)
         }
-        if not restored:
+        if not (restored or defaults):
             return self
         other = copy.copy(self)
-        other._restored = restored
+        other._restored, other._earlier_defaults = restored, defaults
         return other
 
     @property
@@ -151,6 +153,7 @@ class Registry:
             tables = [each.options for name, each in file.tasks.items() if task.is_named(name)]
             for table in (file.options, *tables):
                 settings += table_settings(table, path, is_default=True)
+        settings += table_settings(self._earlier_defaults, None, is_default=True)
         return list(map(self._restore, settings))
 
     def _restore(self, setting: Setting) -> Setting:

@@ -7,6 +7,7 @@ from typing import Any, TypeVar, get_args
 import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError, field_validator, model_validator
 
+from nsr.core.registry.migrations import current_names
 from nsr.core.values.errors import NsrError, refuse_newer
 from nsr.core.values.text import suggest
 
@@ -62,7 +63,7 @@ class _Loader(yaml.SafeLoader):
 def read_yaml(path: Path) -> tuple[Any, yaml.Node | None]:
     """Give the data, and the nodes that know their lines."""
     try:
-        text = path.read_text(encoding="utf-8-sig")
+        text = current_names(path.read_text(encoding="utf-8-sig"))
         data = yaml.load(text, _Loader)
     except OSError as error:
         raise NsrError(f"cannot read {path}: {error.strerror}") from error

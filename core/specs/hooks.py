@@ -14,8 +14,8 @@ hookspec = pluggy.HookspecMarker(PROJECT)
 hookimpl = pluggy.HookimplMarker(PROJECT)
 """Marks a plugin's ``nsr_tasks``, ``nsr_parsers``, ``nsr_solvers`` or ``nsr_strategies``."""
 
-API_VERSION = 2
-"""It goes up when a release adds to what plugins can use. Nothing is ever taken away."""
+API_VERSION = 3
+"""It goes up when a release adds to what plugins can use."""
 
 
 def requires_api(version: int) -> None:

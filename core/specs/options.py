@@ -26,7 +26,15 @@ class Options(BaseModel):
     """The options that have no say in any answer. A run may resume with other values of them."""
 
     added_later: ClassVar[frozenset[str]] = frozenset()
-    """A task's newer options. While they are unset, its runs pair with those made before them."""
+    """Newer options. While they are unset, earlier runs pair and earlier trainings resume."""
+
+    generating: ClassVar[frozenset[str]] = frozenset()
+    """A task's options that steer only ``generate``, beside those named after a measure."""
+
+    def unset_additions(self) -> set[str]:
+        """Give the options in ``added_later``, of this class or a base, that have their default."""
+        later = (key for each in type(self).__mro__ for key in vars(each).get("added_later", ()))
+        return {key for key in later if getattr(self, key) == type(self).model_fields[key].default}
 
     @field_validator("*", mode="before")
     @classmethod

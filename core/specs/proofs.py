@@ -1,6 +1,6 @@
 """The contract between ``nsr certify`` and a solver that brings its own proof."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol, runtime_checkable
 
@@ -25,6 +25,7 @@ class Proof:
         undecided: Why the check could not be finished, if so.
         smallest_margin: The least lead of any choice that the solver made.
         details: Further figures, as JSON values.
+        draw: Gives a drawing of the solver in Graphviz's language DOT, for ``--draw``.
     """
 
     scope: str
@@ -36,6 +37,7 @@ class Proof:
     undecided: str | None = None
     smallest_margin: float | None = None
     details: Mapping[str, Any] = field(default_factory=dict)
+    draw: Callable[[], str] | None = None
 
 
 @runtime_checkable

@@ -9,8 +9,8 @@ from typing import Any, ClassVar, Generic
 from nsr.core.specs.options import Component
 from nsr.core.values.attempts import Step
 from nsr.core.values.generics import Answer, Problem
+from nsr.core.values.hashes import derive_seed
 from nsr.core.values.records import Record
-from nsr.core.values.seeds import derive_seed
 
 
 @dataclass(frozen=True)
@@ -88,6 +88,22 @@ class Task(Component, ABC, Generic[Problem, Answer]):
 
     def describe(self, problem: Problem) -> Mapping[str, Any]:
         """Give the measures of difficulty that a record carries, as JSON values."""
+        return {}
+
+    def answer_length(self, problem: Problem) -> int | None:
+        """Give the most tokens that an answer can have, without solving the problem.
+
+        A network gets just this much room. With None, its room grows with the problem, to twice
+        what its training data suggest.
+        """
+        return None
+
+    def step_labels(self, problem: Problem) -> Mapping[int, Answer]:
+        """Give intermediate answers, by the position from 0 of the token that settles each.
+
+        They are for training, with ``labels=steps`` or a scratchpad. A task that has trees need
+        not write this, since it has the answers to its subtrees.
+        """
         return {}
 
     def dump_answer(self, answer: Answer) -> Any:

@@ -7,7 +7,7 @@ from random import Random
 from typing import Any, Generic, Literal, NamedTuple
 
 from nsr.core.values.generics import Answer, Problem
-from nsr.core.values.seeds import derive_seed
+from nsr.core.values.hashes import derive_seed
 
 
 @dataclass(frozen=True, slots=True)

@@ -47,6 +47,9 @@ _PURE_NOTE = "a shorter form exists, but it may not be safe to paste; code.pure=
 
 
 class BooleanOptions(nsr.Options):
+    added_later = frozenset({"criterion"})
+    generating = frozenset({"sampler"})
+
     depth: int | nsr.Range = Field(
         default=6, ge=0, description="Bracket nesting of generated expressions, as in 6 or 1-4"
     )
@@ -237,6 +240,9 @@ class BooleanTask(
 
     def decode_answer(self, tokens: Sequence[str]) -> Formula | None:
         return _ANSWERS.get(tuple(tokens))
+
+    def answer_length(self, problem: Formula) -> int:
+        return 1  # The tokens can write no answer but a constant.
 
     def grammar(self) -> Sequence[nsr.Rule]:
         return RULES

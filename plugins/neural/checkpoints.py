@@ -1,31 +1,38 @@
-"""Checkpoints: safetensors files that carry their own configuration."""
+"""Checkpoints: their format and its migrations, and saving a training so that it resumes."""
 
 import json
 import logging
 import os
+import time
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
+import torch
 from pydantic import BaseModel, ValidationError
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor, nn
 
 from nsr import NsrError
+from nsr.plugins.neural import parallel
 
 __all__ = ["Checkpoint", "Header", "load_network"]
 
 log = logging.getLogger(__name__)
 
-VERSION = 2
+VERSION = 3
 _DATA_PREFIX = "data/"
 _METADATA_KEY = "nsr"
 
 Config = TypeVar("Config", bound=BaseModel)
 Network = TypeVar("Network", bound=nn.Module)
+
+# A large model is saved less often than asked, so that saving takes at most this much of the time.
+_SAVING_SHARE = 0.1
+_ADVICE = "choose another --out, or start again with --overwrite"
 
 
 class Header(BaseModel):
@@ -41,6 +48,8 @@ class Header(BaseModel):
         steps_done: How many of them these weights have had.
         curve: Points with ``step``, ``loss`` and perhaps ``accuracy``. ``fit`` fills it.
         recent_losses: The losses since the curve's last point.
+        defaults: The options, and ``steps``, whose defaults were different when it began. It
+            resumes under these.
     """
 
     version: int = VERSION
@@ -52,6 +61,7 @@ class Header(BaseModel):
     steps_done: int = 0
     curve: list[dict[str, Any]] = []
     recent_losses: list[float] = []
+    defaults: dict[str, Any] = {}
 
 
 @dataclass(frozen=True)
@@ -110,11 +120,44 @@ class Checkpoint:
                 tensors = {name: file.get_tensor(name) for name in names}
             extra = [name for name in names if name.startswith(_DATA_PREFIX)]
             data = {name.removeprefix(_DATA_PREFIX): tensors.pop(name) for name in extra}
-            return cls(Header.model_validate(fields), tensors, data)
+            header = Header.model_validate(fields)
+            for migrate in _MIGRATIONS[header.version - 1 :]:
+                migrate(header, tensors)
+            return cls(header.model_copy(update={"version": VERSION}), tensors, data)
         except (SafetensorError, OSError) as error:
             raise NsrError(f"{path} is damaged or not a safetensors file: {error}") from error
         except (KeyError, TypeError, json.JSONDecodeError, ValidationError) as error:
             raise NsrError(f"{path} was not written by nsr train") from error
+
+
+def _from_version_1(header: Header, tensors: dict[str, Tensor]) -> None:
+    config, recipe = header.config, header.recipe
+    is_sequence = "longest_completion" in config
+    if is_sequence and config["trained_height"] is not None and recipe["data"] == "domain":
+        config["saw_domain"] = not recipe.get("holdout")
+        config["trained_range"] = {"height": (0, config["trained_height"])}
+
+
+def _from_version_2(header: Header, tensors: dict[str, Tensor]) -> None:
+    config, recipe = header.config, header.recipe
+    if header.architecture == "gnn" and not config.get("prunes"):  # From before pruning.
+        earlier = {"bare": 0.0, "rewire": 0.0, "verdict_passes": 2}
+        header.defaults |= earlier | {"steps": header.steps}
+        header.recipe |= earlier
+        config |= {"verdict_passes": 2, "prunes": False}
+    if header.architecture == "rewriter":  # Its two optimizers were in the other order.
+        swap = {"optimizer": "optimizer1", "optimizer1": "optimizer"}
+        moved = {key: tensors.pop(key) for key in list(tensors) if key.split("/")[0] in swap}
+        for key, tensor in moved.items():
+            prefix, rest = key.split("/", 1)
+            tensors[f"{swap[prefix]}/{rest}"] = tensor
+    if "hard_fraction" in recipe:  # It drew every example, and searched them all for hard ones.
+        header.defaults |= {"examples": recipe["examples"], "rescore_all": True}
+        recipe["rescore_all"] = True
+
+
+_MIGRATIONS = (_from_version_1, _from_version_2)
+"""Each brings a file from its version to the next, in memory. No other code knows old files."""
 
 
 def load_network(
@@ -180,3 +223,118 @@ def _unshared(tensors: dict[str, Tensor]) -> dict[str, Tensor]:
         name: each.clone() if uses[each.untyped_storage().data_ptr()] > 1 else each
         for name, each in tensors.items()
     }
+
+
+@dataclass
+class Saver:
+    header: Header
+    out: Path
+    model: nn.Module
+    optimizers: Sequence[torch.optim.Optimizer]
+    state: dict[str, Tensor]
+    """The objective's."""
+    data: Mapping[str, Tensor]
+    seconds: float
+    due: float = 0.0
+    """When to save next, by ``time.monotonic``."""
+
+    def __post_init__(self) -> None:
+        """``fit`` can be called without ``nsr.train``, which has checked these."""
+        for path in (self.out, self._resume_file):
+            if path.is_symlink() or (path.exists() and not _is_checkpoint(path)):
+                raise NsrError(
+                    f"{path} is damaged or not from nsr, so even --overwrite leaves it alone; "
+                    "move it, or choose another --out"
+                )
+
+    @property
+    def _resume_file(self) -> Path:
+        return self.out.with_name(f"{self.out.name}.resume")
+
+    def save(self, done: int) -> None:
+        if not parallel.is_first():
+            return
+        started = time.monotonic()
+        current = self.header.model_copy(update={"steps_done": done})
+        if done < current.steps:
+            Checkpoint(current, self._snapshot()).save(self._resume_file)
+        Checkpoint(current, self.model.state_dict(), self.data).save(self.out)
+        if done == current.steps:
+            self._resume_file.unlink(missing_ok=True)
+        now = time.monotonic()
+        self.due = now + max(self.seconds, (now - started) / _SAVING_SHARE)
+
+    def restore(self) -> int:
+        """Load what this job has already done, and give its number of steps."""
+        if (saved := _earlier_work(self.header, self.out, self._resume_file)) is None:
+            return 0
+        weights: dict[str, Tensor] = {}
+        moments: dict[str, dict[int, dict[str, Tensor]]] = {name: {} for name in self._named()}
+        for key, tensor in saved.tensors.items():
+            match key.split("/"):
+                case [optimizer, index, name] if optimizer in moments:
+                    moments[optimizer].setdefault(int(index), {})[name] = tensor.clone()
+                case ["objective", name]:
+                    self.state[name] = tensor.clone()
+                case _:
+                    weights[key] = tensor
+        try:
+            self.model.load_state_dict(weights)
+        except RuntimeError as error:
+            raise NsrError(
+                f"the weights in {self.out} do not fit the network, so its code has changed; "
+                + _ADVICE
+            ) from error
+        for prefix, each in self._named().items():
+            each.load_state_dict({**each.state_dict(), "state": moments[prefix]})
+        self.header.curve = saved.header.curve
+        self.header.recent_losses = saved.header.recent_losses
+        self.header.defaults = saved.header.defaults
+        done = saved.header.steps_done
+        if parallel.is_first() and done == self.header.steps:
+            log.info("%s is already trained; --overwrite trains it again", self.out)
+        elif parallel.is_first():
+            log.info("resuming from step %d of %d", done, self.header.steps)
+        return done
+
+    def _named(self) -> dict[str, torch.optim.Optimizer]:
+        return {f"optimizer{number or ''}": each for number, each in enumerate(self.optimizers)}
+
+    def _snapshot(self) -> dict[str, Tensor]:
+        tensors = dict(self.model.state_dict())
+        for prefix, optimizer in self._named().items():
+            for index, moments in optimizer.state_dict()["state"].items():
+                tensors |= {f"{prefix}/{index}/{name}": each for name, each in moments.items()}
+        return tensors | {f"objective/{name}": each for name, each in self.state.items()}
+
+
+def _is_checkpoint(path: Path) -> bool:
+    try:
+        with safe_open(path, framework="pt") as file:
+            return "nsr" in (file.metadata() or {})
+    except (SafetensorError, OSError):
+        return False
+
+
+def _earlier_work(header: Header, out: Path, resume_file: Path) -> Checkpoint | None:
+    """Refuse to write over anything but this job's own work."""
+    path = resume_file if resume_file.exists() else out
+    if not path.exists():
+        return None
+    try:
+        saved = Checkpoint.load(path)
+    except NsrError as error:
+        raise NsrError(f"{error}; {_ADVICE}") from error
+    old, new = (
+        {"task": each.task, "architecture": each.architecture, "steps": each.steps, **each.recipe}
+        for each in (saved.header, header)
+    )
+    if changed := [key for key in new | old if old.get(key) != new.get(key)]:
+        changes = ", ".join(
+            f"{key} was {old.get(key, 'unset')} and is now {new.get(key, 'unset')}"
+            for key in changed
+        )
+        raise NsrError(f"{path} is from another run ({changes}); {_ADVICE}")
+    if path == out and saved.header.steps_done < header.steps:
+        raise NsrError(f"{out} is unfinished and {resume_file} is gone; {_ADVICE}")
+    return saved

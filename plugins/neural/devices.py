@@ -63,11 +63,6 @@ class Device:
         )
 
     @property
-    def place(self) -> torch.device:
-        """Another name for ``torch_device``."""
-        return self.torch_device
-
-    @property
     def can_compile(self) -> bool:
         """Whether ``torch.compile`` has what it needs. On CUDA that is a Triton for this GPU."""
         if self.torch_device.type != "cuda":

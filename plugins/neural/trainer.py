@@ -1,26 +1,157 @@
-"""The training loop that every network shares. It saves as it goes and resumes exactly."""
+"""The set-up and the loop that every network's training shares. It resumes exactly."""
 
+import logging
 import math
+import statistics
+import tempfile
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import nullcontext
-from typing import Any, Literal
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext, suppress
+from pathlib import Path
+from typing import Any, Literal, Protocol
 
 import torch
+from pydantic import BaseModel, Field
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
-from nsr import CHECKPOINT_OPTION, NsrError, TrainingJob, derive_seed
+from nsr import NsrError, TrainingJob, derive_seed
 from nsr.plugins.neural import parallel
-from nsr.plugins.neural.checkpoints import Header
-from nsr.plugins.neural.curve import CurveRecorder, tensorboard_writer
-from nsr.plugins.neural.devices import Device, keep_recurrence_in_float32
-from nsr.plugins.neural.objective import Objective
-from nsr.plugins.neural.saving import Saver
+from nsr.plugins.neural.checkpoints import Checkpoint, Header, Saver
+from nsr.plugins.neural.devices import (
+    Device,
+    DeviceOptions,
+    Network,
+    keep_recurrence_in_float32,
+    seeded,
+)
 
-__all__ = ["Objective", "fit", "muon_optimizers"]
+__all__ = ["Objective", "Training", "fit", "muon_optimizers"]
+
+_POINTS = 100
 
 _WARM_UP = 0.1
+
+
+class Objective(Protocol):
+    """What a network learns. A step's batch must follow from its number and ``state`` alone.
+
+    Attributes:
+        state: Tensors that are saved and restored with the weights.
+    """
+
+    state: dict[str, Tensor]
+
+    def losses(self, step: int) -> Iterator[Tensor]:
+        """Yield the step's loss in parts, each small enough for memory, that add up to it.
+
+        Under ``torchrun``, yield only those of ``parallel.share`` of the batch.
+        """
+
+
+class TrainingOptions(DeviceOptions):
+    """The base of a network's training options: its device, and ``save_seconds``.
+
+    When you add an option to a released network, name it in ``added_later``. Trainings that were
+    begun without it then still resume.
+    """
+
+    save_seconds: float = Field(default=10.0, ge=0, description="Time between saves")
+
+    def recipe(self, job: TrainingJob, fingerprint: str) -> dict[str, Any]:
+        """Give what must be the same for a run to resume. The hardware may change.
+
+        Args:
+            job: The job, for its seed.
+            fingerprint: A text that differs whenever the training data does.
+
+        Returns:
+            The ``recipe`` for the checkpoint's header.
+        """
+        hardware = {"device", "precision", "compile", "save_seconds"}
+        settings = self.model_dump(mode="json", exclude=hardware | self.unset_additions())
+        return {**settings, "seed": job.seed, "data_fingerprint": fingerprint}
+
+
+class Training:
+    """The set-up around ``fit``: the device, the seed, the header and the final figures.
+
+    Args:
+        architecture: The kind of network, for its checkpoint.
+        task: The task to learn.
+        options: ``TrainingOptions`` that have a ``learning_rate``.
+        job: What the user asked for.
+
+    Attributes:
+        options: The options to train with. A training that resumes keeps the defaults under which
+            it began.
+        device: The ``Device`` that they chose.
+    """
+
+    def __init__(self, architecture: str, task: Any, options: Any, job: TrainingJob) -> None:
+        self._architecture, self._task, self._job = architecture, task, job
+        self._defaults: dict[str, Any] = {}
+        if not job.overwrite:
+            with suppress(NsrError):  # fit says what is wrong with the file, if there is one.
+                self._defaults = Checkpoint.load(job.out).header.defaults
+        unset = type(options).model_fields.keys() - options.model_fields_set
+        earlier = {key: value for key, value in self._defaults.items() if key in unset}
+        self.options = options.model_copy(update=earlier)
+        self.device = Device(options)
+
+    def steps(self, default: int) -> int:
+        """Give the number of steps: the user's, or else this default."""
+        return self._defaults.get("steps", default) if self._job.steps is None else self._job.steps
+
+    def build(self, make: Callable[[], Network]) -> Network:
+        """Make the network with weights that follow from the seed, and put it on the device."""
+        with seeded(self._job.seed):
+            return self.device.move(make())
+
+    def fit(
+        self,
+        model: nn.Module,
+        objective: Objective,
+        config: BaseModel,
+        steps: int,
+        fingerprint: str,
+        *,
+        figures: Callable[[], Mapping[str, Any]] = dict,
+        recipe: Mapping[str, Any] = {},
+        **how: Any,
+    ) -> dict[str, Any]:
+        """Train the network, and give what ``Trainable.train`` returns.
+
+        Args:
+            model: The network.
+            objective: Gives each step's loss.
+            config: What rebuilds the network from its checkpoint.
+            steps: How many steps to take.
+            fingerprint: A text that differs whenever the training data does.
+            figures: Gives further figures about the trained network.
+            recipe: What to store in the recipe beside the options, or in their place.
+            **how: Further arguments of the function ``fit``, such as ``optimizer``.
+
+        Returns:
+            The figures.
+        """
+        options, job = self.options, self._job
+        header = Header(
+            architecture=self._architecture,
+            task=self._task.name,
+            config=config.model_dump(),
+            recipe=options.recipe(job, fingerprint) | dict(recipe),
+            steps=steps,
+        )
+        usual = {"learning_rate": options.learning_rate, "save_seconds": options.save_seconds}
+        found = fit(model, objective, header, job, **usual | {"device": self.device} | how)
+        model.eval()
+        with self.device.autocast(), torch.no_grad():
+            return found and found | dict(figures())
+
+
+def scores(right: int, examples: int) -> dict[str, float]:
+    return {"examples": examples, "errors": examples - right, "accuracy": right / examples}
 
 
 def fit(
@@ -65,10 +196,10 @@ def fit(
     keep_recurrence_in_float32(model)
     weights = list(model.parameters())
     torch_device = weights[0].device
-    optimizer = optimizer or _adamw(weights)
+    optimizer = optimizer or adamw(weights)
     optimizers = [optimizer] if isinstance(optimizer, Optimizer) else optimizer
     header = header.model_copy(deep=True)
-    files = Saver(header, job.out, model, optimizers, objective, data or {}, save_seconds)
+    files = Saver(header, job.out, model, optimizers, objective.state, data or {}, save_seconds)
     done = 0 if job.overwrite else files.restore()
     with (
         parallel.joined(torch_device),
@@ -78,7 +209,8 @@ def fit(
         curve = CurveRecorder(header, model, job, writer)
         if not parallel.all_agree(done, torch_device):
             raise NsrError(f"the processes found different files at {job.out}; it must be shared")
-        files.save(done)  # Also finds an unwritable path before any work is at stake.
+        if not done:
+            files.save(done)  # Finds an unwritable path before any work is at stake.
         while done < header.steps:
             share = _one_cycle(done, header.steps) if schedule == "one-cycle" else 1
             _start_step(optimizers, learning_rate * share)
@@ -97,33 +229,47 @@ def fit(
                 files.save(done)
             if parallel.is_first():
                 job.on_progress(done, header.steps, {"loss": loss})
-    figures: dict[str, Any] = {CHECKPOINT_OPTION: str(job.out), "steps": header.steps}
+    figures: dict[str, Any] = {"checkpoint": str(job.out), "steps": header.steps}
     figures |= {"parameters": sum(each.numel() for each in weights), "device": str(torch_device)}
     return figures | {"curve": header.curve} if parallel.is_first() else {}
 
 
-def muon_optimizers(model: nn.Module) -> list[Optimizer]:
+def muon_optimizers(
+    model: nn.Module, hidden: Iterable[nn.Module] | None = None, weight_decay: float = 0.1
+) -> list[Optimizer]:
     """Make optimizers for ``fit`` that often need far fewer steps than AdamW alone.
 
     Args:
-        model: The network. Its last ``nn.Linear`` is taken to be the output layer.
+        model: The network.
+        hidden: Its hidden layers. By default, all but its embeddings and its last ``nn.Linear``.
+        weight_decay: That of the hidden layers' matrices.
 
     Returns:
-        Muon for the hidden matrices, scaled to suit AdamW's learning rate, and AdamW for the
-        embeddings, the output layer and the vectors.
+        Muon for those matrices, scaled to suit AdamW's learning rate, and AdamW for the rest.
     """
-    outer: list[nn.Module] = [each for each in model.modules() if isinstance(each, nn.Embedding)]
-    outer += [each for each in model.modules() if isinstance(each, nn.Linear)][-1:]
-    kept = {weight for each in outer for weight in each.parameters()}
-    kept |= {weight for weight in model.parameters() if weight.ndim != 2}
-    optimizers = [_adamw([each for each in model.parameters() if each in kept])]
-    if hidden := [each for each in model.parameters() if each not in kept]:
-        optimizers.append(torch.optim.Muon(hidden, adjust_lr_fn="match_rms_adamw"))
+    if hidden is None:
+        outer: list[nn.Module] = [
+            each for each in model.modules() if isinstance(each, nn.Embedding)
+        ]
+        outer += [each for each in model.modules() if isinstance(each, nn.Linear)][-1:]
+        inner = set(model.parameters()) - _weights_of(outer)
+    else:
+        inner = _weights_of(hidden)
+    inner = {each for each in inner if each.ndim == 2}
+    optimizers = [adamw(each for each in model.parameters() if each not in inner)]
+    if matrices := [each for each in model.parameters() if each in inner]:
+        optimizers.append(
+            torch.optim.Muon(matrices, weight_decay=weight_decay, adjust_lr_fn="match_rms_adamw")
+        )
     return optimizers
 
 
-def _adamw(weights: list[nn.Parameter]) -> Optimizer:
-    return torch.optim.AdamW(weights, betas=(0.9, 0.98), fused=True)
+def adamw(weights: Iterable[nn.Parameter], weight_decay: float = 0.01) -> Optimizer:
+    return torch.optim.AdamW(weights, betas=(0.9, 0.98), weight_decay=weight_decay, fused=True)
+
+
+def _weights_of(layers: Iterable[nn.Module]) -> set[nn.Parameter]:
+    return {weight for each in layers for weight in each.parameters()}
 
 
 def _start_step(optimizers: Sequence[Optimizer], learning_rate: float) -> None:
@@ -171,3 +317,66 @@ def _backward(loss: Tensor) -> None:
         torch.autograd.backward(loss)
     finally:
         torch.set_deterministic_debug_mode(mode)
+
+
+class CurveRecorder:
+    """Adds points to ``header.curve``, so that they are saved and resumed with the weights."""
+
+    def __init__(self, header: Header, model: nn.Module, job: TrainingJob, writer: Any) -> None:
+        self._header, self._model, self._job, self._writer = header, model, job, writer
+
+    def add(self, done: int, loss: float) -> None:
+        header = self._header
+        header.recent_losses.append(loss)
+        evaluates = self._job.evaluate is not None and self._is_due(done, self._job.evaluations)
+        if not (evaluates or self._is_due(done, _POINTS)):
+            return
+        mean = float(f"{statistics.fmean(header.recent_losses):.6g}")
+        accuracies = self._evaluate(done) if evaluates else {}
+        point = {"step": done, "loss": mean}
+        header.curve.append(point | {"accuracy": accuracies} if accuracies else point)
+        header.recent_losses.clear()
+        if self._writer is not None:
+            self._writer.add_scalar("loss", mean, done)
+            for label, accuracy in accuracies.items():
+                self._writer.add_scalar(f"accuracy/{label}", accuracy, done)
+
+    def _is_due(self, done: int, times: int) -> bool:
+        return done * times // self._header.steps > (done - 1) * times // self._header.steps
+
+    def _evaluate(self, done: int) -> dict[str, float]:
+        assert self._job.evaluate is not None
+        finished = self._header.model_copy(update={"steps": done, "steps_done": done})
+        with tempfile.TemporaryDirectory() as folder, _no_warnings():
+            path = Path(folder, self._job.out.name)
+            Checkpoint(finished, self._model.state_dict()).save(path)
+            return dict(self._job.evaluate(path))
+
+
+@contextmanager
+def tensorboard_writer(folder: Path | None, done: int) -> Iterator[Any]:
+    """Open torch's writer, if there is a folder. Events after step ``done`` are replaced."""
+    if folder is None:
+        yield None
+        return
+    try:
+        from torch.utils.tensorboard import SummaryWriter
+
+        writer = SummaryWriter(str(folder), purge_step=done + 1, flush_secs=10)
+    except ImportError as error:
+        raise NsrError("TensorBoard needs `pip install '.[tensorboard]'`") from error
+    except OSError as error:
+        raise NsrError(f"cannot write {folder}: {error.strerror}") from error
+    with writer:
+        yield writer
+
+
+@contextmanager
+def _no_warnings() -> Iterator[None]:
+    """Each evaluation would warn again that its problems are beyond the training."""
+    before = logging.root.manager.disable
+    logging.disable(max(before, logging.WARNING))
+    try:
+        yield
+    finally:
+        logging.disable(before)

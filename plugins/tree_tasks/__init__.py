@@ -1,26 +1,20 @@
-"""The parser and the symbolic solver that every ``TreeTask`` has."""
-
-from random import Random
-from typing import Any
+"""The task ``arithmetic``, and the parser and symbolic solver that every ``TreeTask`` has."""
 
 import nsr
 
 
-class Evaluator(nsr.SimpleSolver):
-    """Applies the task's own operators. It is symbolic, and always right."""
-
-    needs = (nsr.TreeTask,)
-    deterministic = True
-
-    def answer(self, problem: nsr.Expression, rng: Random) -> Any:
-        return self.task.reference(problem)
+@nsr.hookimpl
+def nsr_tasks() -> list[nsr.Entry]:
+    summary = "Evaluate nested +, - and * modulo 5"
+    return [nsr.Entry("arithmetic", summary, f"{__name__}.arithmetic:ArithmeticTask")]
 
 
 @nsr.hookimpl
 def nsr_parsers() -> list[nsr.Entry]:
-    return [nsr.Entry("expression", "The notation of a TreeTask's own operators", nsr.TreeParser)]
+    return [nsr.Entry("expression", "The notation of a TreeTask's own operators", "nsr:TreeParser")]
 
 
 @nsr.hookimpl
 def nsr_solvers() -> list[nsr.Entry]:
-    return [nsr.Entry("evaluator", "Applies a TreeTask's own operators; always right", Evaluator)]
+    summary = "Applies a TreeTask's own operators; always right"
+    return [nsr.Entry("evaluator", summary, f"{__name__}.evaluator:Evaluator")]

@@ -67,9 +67,9 @@ from nsr.core.values.contracts import (
     VOCABULARY_REFUSAL,
 )
 from nsr.core.values.errors import LimitError, NsrError, ParseError, StoppedError
+from nsr.core.values.hashes import derive_seed
 from nsr.core.values.items import Item
 from nsr.core.values.records import Record
-from nsr.core.values.seeds import derive_seed
 from nsr.core.values.step_rows import read_steps
 from nsr.core.values.summary import Summary
 from nsr.core.values.text import counted, shorten

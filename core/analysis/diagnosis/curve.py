@@ -17,8 +17,8 @@ from nsr.core.analysis.diagnosis.predictor import Predictor, recursion_of
 from nsr.core.experiments.restoring import Restorer
 from nsr.core.pipeline.problems import parse_item
 from nsr.core.specs.task import Parser
+from nsr.core.values.hashes import derive_seed
 from nsr.core.values.items import Item
-from nsr.core.values.seeds import derive_seed
 from nsr.core.values.text import counted
 
 # For each cell. The trials keep the simulation's own standard error under a point.

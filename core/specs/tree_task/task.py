@@ -183,6 +183,13 @@ class TreeTask(Task[Expression, Any]):
     def decode_answer(self, tokens: Sequence[str]) -> Any:
         return self._answers.get(tuple(tokens))
 
+    def answer_length(self, problem: Expression) -> int:
+        return self._longest_answer
+
+    @cached_property
+    def _longest_answer(self) -> int:
+        return max(map(len, self._answers))
+
     @cached_property
     def _answers(self) -> dict[tuple[str, ...], Any]:
         return {tuple(self.encode_answer(each)): each for each in self._values.of_leaf.values()}

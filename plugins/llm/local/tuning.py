@@ -26,10 +26,9 @@ from nsr.plugins.llm.local.model import (
     ChatModel,
 )
 from nsr.plugins.neural import parallel
-from nsr.plugins.neural.checkpoints import Header
-from nsr.plugins.neural.devices import Device, seeded
+from nsr.plugins.neural.devices import seeded
 from nsr.plugins.neural.solver import TrainingOptions
-from nsr.plugins.neural.trainer import fit
+from nsr.plugins.neural.trainer import Training
 
 log = logging.getLogger(__name__)
 
@@ -78,7 +77,8 @@ class ReplyObjective:
 
 
 def fine_tune(task: Any, recipe: TuningOptions, job: nsr.TrainingJob) -> dict[str, Any]:
-    device, template = Device(recipe), nsr.read_template(recipe.prompt) if recipe.prompt else None
+    training = Training(ARCHITECTURE, task, recipe, job)
+    device, template = training.device, recipe.prompt and nsr.read_template(recipe.prompt)
     pairs = list(itertools.islice(_pairs(task, recipe, job), recipe.examples))
     texts = [(nsr.write_prompt(task, problem, template), reply) for problem, reply in pairs]
     if not texts:
@@ -98,25 +98,15 @@ def fine_tune(task: Any, recipe: TuningOptions, job: nsr.TrainingJob) -> dict[st
         model=model.name, rank=recipe.rank, template=template, trained_height=height, shapes=shapes
     )
     objective = ReplyObjective(model, examples, recipe.examples_per_step, job.seed)
-    settings = recipe.recipe(job, hashlib.sha256(json.dumps(examples).encode()).hexdigest()[:16])
-    header = Header(
-        architecture=ARCHITECTURE,
-        task=task.name,
-        config=config.model_dump(),
-        # The fingerprint stands for the files, wherever they are.
-        recipe={key: value for key, value in settings.items() if key not in ("prompt", "records")},
-        steps=recipe.epochs * objective.steps_per_epoch if job.steps is None else job.steps,
-    )
-    figures = fit(
+    return training.fit(
         Adapter(list(weights.values())),
         objective,
-        header,
-        job,
-        learning_rate=recipe.learning_rate,
-        save_seconds=recipe.save_seconds,
-        device=device,
+        config,
+        training.steps(recipe.epochs * objective.steps_per_epoch),
+        hashlib.sha256(json.dumps(examples).encode()).hexdigest()[:16],
+        figures=lambda: {"examples": len(examples)},
+        recipe={"prompt": None, "records": None},  # The fingerprint stands for these files.
     )
-    return figures and figures | {"examples": len(examples)}
 
 
 def _pairs(task: Any, recipe: TuningOptions, job: nsr.TrainingJob) -> Iterator[tuple[Any, str]]:

@@ -23,6 +23,9 @@ class Choice(NamedTuple):
     """The distance from 0 of the logit that came nearest to changing the answer."""
     calls: int = 1
     """How many sets of premises the network was asked about."""
+    marks: frozenset[str] = frozenset()
+    failure: nsr.Failure | None = None
+    """Why the answer does not count, if so."""
 
 
 class Selector(NetworkSolver):
@@ -45,14 +48,18 @@ class Selector(NetworkSolver):
             for base, indices in groups.items():
                 hypotheses = [requests[index].problem.hypothesis for index in indices]
                 marks = self.seen.marks(base, hypotheses) if self.seen else None
-                for n, (answer, margin, calls) in enumerate(self.choose(base.premises, hypotheses)):
-                    own = marks[n] if marks else frozenset()
-                    request = requests[indices[n]]
-                    trace = (*readings(request.problem, answer.premises),) if request.trace else ()
-                    attempts[indices[n]] = nsr.Attempt(
-                        answer, usage=nsr.Usage(calls), margin=margin, marks=own, trace=trace
-                    )
+                for n, choice in enumerate(self.choose(base.premises, hypotheses)):
+                    seen = marks[n] if marks else frozenset()
+                    attempts[indices[n]] = _attempt(requests[indices[n]], choice, seen)
         return [attempts[index] for index in range(len(requests))]
+
+
+def _attempt(request: nsr.Request, choice: Choice, seen: frozenset[str]) -> nsr.Attempt:
+    answer, usage, marks = choice.answer, nsr.Usage(choice.calls), choice.marks | seen
+    if choice.failure:
+        return nsr.Attempt(failure=choice.failure, usage=usage)
+    trace = (*readings(request.problem, answer.premises),) if request.trace else ()
+    return nsr.Attempt(answer, usage=usage, margin=choice.margin, marks=marks, trace=trace)
 
 
 def positions(logits: Tensor) -> list[tuple[int, ...]]:

@@ -9,12 +9,11 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel
 
 import nsr
+from nsr.plugins.neural.solver import SEEN_IN_TRAINING
 from nsr.plugins.syllogism.logic.base import Base
 from nsr.plugins.syllogism.logic.inference import Inference
 from nsr.plugins.syllogism.logic.propositions import Proposition
 from nsr.plugins.syllogism.logic.query import Query
-
-SEEN = frozenset({nsr.SEEN_IN_TRAINING_MARK})
 
 
 class TrainingExample(NamedTuple):
@@ -61,7 +60,10 @@ class Seen(BaseModel):
 
     def marks(self, base: Base, hypotheses: Iterable[Proposition]) -> list[frozenset[str]]:
         is_same = len(base) == len(self.premises) and set(base.premises) == set(self.premises)
-        return [SEEN if is_same and each in self._known else frozenset() for each in hypotheses]
+        return [
+            SEEN_IN_TRAINING if is_same and each in self._known else frozenset()
+            for each in hypotheses
+        ]
 
     @cached_property
     def _known(self) -> set[Proposition]:

@@ -14,7 +14,7 @@ def train(out, steps=4, **job):
 
 
 def test_a_point_is_the_mean_loss_since_the_last(tmp_path, monkeypatch):
-    monkeypatch.setattr("nsr.plugins.neural.curve._POINTS", 2)
+    monkeypatch.setattr("nsr.plugins.neural.trainer._POINTS", 2)
     losses = []
     figures = train(tmp_path / "out", 6, on_progress=lambda *now: losses.append(now[2]["loss"]))
     assert figures["curve"] == [

@@ -6,11 +6,13 @@ import pytest
 import torch
 
 from nsr.plugins.neural import Cache
-from nsr.plugins.neural.sequence.decoding import complete
-from nsr.plugins.neural.sequence.network import next_logits, rows_per_pass
+from nsr.plugins.neural.decoding import complete, next_logits, rows_per_pass
+from nsr.plugins.neural.models.transformer import (
+    Decoder,
+    TransformerShape,
+    TransformerTrainingOptions,
+)
 from nsr.plugins.neural.transformer import attention
-from nsr.plugins.neural.transformer.decoder import Decoder
-from nsr.plugins.neural.transformer.options import TransformerShape, TransformerTrainingOptions
 
 SCHEMES = ["learned", "none", "rotary", "alibi", "randomized"]
 

@@ -5,8 +5,8 @@ from torch import nn
 import nsr
 from nsr.plugins.neural import Cache, Encoding, SequenceSolver
 from nsr.plugins.neural.checkpoints import Checkpoint
-from nsr.plugins.neural.lstm import Lstm, LstmShape
-from nsr.plugins.neural.sequence.network import next_logits
+from nsr.plugins.neural.decoding import next_logits
+from nsr.plugins.neural.models.lstm import Lstm, LstmShape
 from nsr.plugins.neural.sequence.scratchpad import Scratchpad
 from support import TINY
 

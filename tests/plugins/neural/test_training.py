@@ -7,9 +7,9 @@ import torch
 import nsr
 from nsr.plugins.neural import Encoding
 from nsr.plugins.neural.checkpoints import Checkpoint
+from nsr.plugins.neural.models.transformer import TransformerTrainingOptions
 from nsr.plugins.neural.sequence import network, sources
 from nsr.plugins.neural.sequence.examples import prepare_examples
-from nsr.plugins.neural.transformer.options import TransformerTrainingOptions
 from support import NSR, TINY, flags, run_nsr
 
 
@@ -68,8 +68,8 @@ def test_a_network_that_indexes_its_weights_repeats_on_two_threads(tmp_path):
 )
 def test_a_resumed_run_ends_with_the_same_bytes(tmp_path, monkeypatch, caplog, own):
     own = own | {"rescore_steps": 4}
-    monkeypatch.setattr("nsr.plugins.neural.curve._POINTS", 3)
-    monkeypatch.setattr("nsr.plugins.neural.saving._SAVING_SHARE", float("inf"))
+    monkeypatch.setattr("nsr.plugins.neural.trainer._POINTS", 3)
+    monkeypatch.setattr("nsr.plugins.neural.checkpoints._SAVING_SHARE", float("inf"))
     train(tmp_path / "whole", 12, own)
     for step in (3, 6):
         with pytest.raises(KeyboardInterrupt):

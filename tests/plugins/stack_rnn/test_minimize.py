@@ -1,11 +1,11 @@
 import pytest
 
 import nsr
+from nsr.plugins.neural.machines.drawing import minimize
+from nsr.plugins.neural.machines.grammar import Grammar
+from nsr.plugins.neural.machines.machine import NetworkMachine
+from nsr.plugins.neural.machines.proof import Search
 from nsr.plugins.stack_rnn import drawing
-from nsr.plugins.stack_rnn.grammar import Grammar
-from nsr.plugins.stack_rnn.machine import NetworkMachine
-from nsr.plugins.stack_rnn.minimize import minimize
-from nsr.plugins.stack_rnn.search import Search
 from stack_machines import network_of, right_table, set_actions
 from support import ROOT
 

@@ -6,11 +6,11 @@ import torch
 
 import nsr
 from nsr.plugins.neural.devices import seeded
+from nsr.plugins.neural.machines.grammar import Grammar
+from nsr.plugins.neural.machines.machine import NetworkMachine, run
+from nsr.plugins.neural.machines.proof import Search
+from nsr.plugins.neural.models.stack_rnn.network import StackRnn
 from nsr.plugins.stack_rnn import proof
-from nsr.plugins.stack_rnn.grammar import Grammar
-from nsr.plugins.stack_rnn.machine import NetworkMachine, run
-from nsr.plugins.stack_rnn.network import StackRnn
-from nsr.plugins.stack_rnn.search import Search
 from stack_machines import (
     START,
     TOKENS,

@@ -6,8 +6,8 @@ import torch
 
 import nsr
 from nsr.plugins.neural.checkpoints import load_network
-from nsr.plugins.stack_rnn.machine import NetworkMachine, run
-from nsr.plugins.stack_rnn.network import ARCHITECTURE, Config, StackRnn
+from nsr.plugins.neural.machines.machine import NetworkMachine, run
+from nsr.plugins.neural.models.stack_rnn.network import ARCHITECTURE, Config, StackRnn
 from stack_machines import expressions
 from support import ROOT
 

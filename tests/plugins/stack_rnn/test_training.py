@@ -5,9 +5,8 @@ import torch
 
 import nsr
 from nsr.plugins.neural.checkpoints import Checkpoint
+from nsr.plugins.neural.machines.grammar import Grammar, Sampler
 from nsr.plugins.stack_rnn import examples, training
-from nsr.plugins.stack_rnn.grammar import Grammar
-from nsr.plugins.stack_rnn.sampler import Sampler
 from stack_machines import expressions, network_of, right_table, value_of
 
 TINY = {"stack-rnn.examples": 200, "stack-rnn.batch": 8, "stack-rnn.length": 12}

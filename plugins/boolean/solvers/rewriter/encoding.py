@@ -41,6 +41,9 @@ class RenamingEncoding(Encoding):
         tokens = {label: token for token, label in _labels(problem).items()}
         return [tokens[label] for label in _prefix(answer.tree)]
 
+    def answer_length(self, problem: Formula) -> int:
+        return LONGEST
+
     def decode_answer(self, problem: Formula, tokens: Sequence[str]) -> Formula | None:
         labels = _labels(problem)
         if not all(token in labels for token in tokens):

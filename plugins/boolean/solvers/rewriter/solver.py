@@ -21,10 +21,10 @@ from nsr.plugins.boolean.solvers.rewriter.training import (
     train_rewriter,
 )
 from nsr.plugins.neural import Encoding, SequenceSolver
+from nsr.plugins.neural.solver import BEYOND_TRAINING
 
 log = logging.getLogger(__name__)
 
-_BEYOND_TRAINING = frozenset({nsr.BEYOND_TRAINING_MARK})
 _NEVER_SHORTEST = frozenset({TRUE, FALSE, NOT, *DERIVED})
 
 
@@ -64,7 +64,6 @@ class RewriterSolver(SequenceSolver):
         super().load(checkpoint)
         self.trusted_height = 1
         self._variables = RewriterShape.model_validate(self.config.shape).variables
-        self._warned = False
 
     def refusal(self, problem: Formula) -> nsr.Refusal | None:
         if (count := len(problem.variables)) > self._variables:
@@ -76,9 +75,9 @@ class RewriterSolver(SequenceSolver):
         attempts = super().solve(requests)
         for number, request in enumerate(requests):
             if not _looks_like_step(request.problem.tree):
-                attempts[number] = replace(attempts[number], marks=_BEYOND_TRAINING)
-                if not self._warned:
-                    self._warned = True
+                attempts[number] = replace(attempts[number], marks=BEYOND_TRAINING)
+                if not self._has_warned:
+                    self._has_warned = True
                     log.warning(
                         "the rewriter was given operands that are not simplified; "
                         "it was trained for the strategy ast-recursive"

@@ -31,10 +31,9 @@ class Config(BaseModel):
     width: PositiveInt
     levels: PositiveInt
     seen: Seen | None = None
-    verdict_passes: Literal[1, 2] = 2
-    """With 2, the verdict also reads what the subject received, which invites a base's quirks."""
-    prunes: bool = False
-    """Whether it shrinks its selection to one proof. A checkpoint that does not say so does not."""
+    verdict_passes: Literal[1, 2]
+    prunes: bool
+    """Whether its verdicts are fit to shrink a selection to one proof."""
 
 
 class Gnn(nn.Module):

@@ -1,9 +1,8 @@
 """The ``gnn`` solver."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import torch
 from pydantic import Field
@@ -33,20 +32,11 @@ _PRUNED = 2**22
 
 
 class GnnOptions(NetworkOptions):
-    added_later = frozenset({"prune"})
     prune: bool = Field(
         default=True,
         description="Drop premises and ask the network again, until one proof is left. "
         "With false, the answer is the network's first selection",
     )
-
-
-@dataclass(frozen=True)
-class _Outcome(Selection):
-    """A selection, with what its attempt must say of it."""
-
-    is_pruned: bool = False
-    excess: str | None = None
 
 
 class GnnSolver(Selector):
@@ -65,9 +55,6 @@ class GnnSolver(Selector):
     def train(cls, task: Any, options: GnnTrainingOptions, job: nsr.TrainingJob) -> dict[str, Any]:
         return train_gnn(task, options, job)
 
-    def solve(self, requests: Sequence[nsr.Request]) -> list[nsr.Attempt]:
-        return list(map(_concluded, super().solve(requests)))
-
     def choose(
         self, premises: Sequence[Proposition], hypotheses: Sequence[Proposition]
     ) -> Iterator[Choice]:
@@ -80,8 +67,9 @@ class GnnSolver(Selector):
             proofs = self._prune(graph, part, selections, works) if self._prunes else {}
             for row, (first, work) in enumerate(zip(selections, works, strict=True)):
                 kept = proofs.get(row, first.premises)
-                outcome = _Outcome(first.follows, kept, None, kept != first.premises, work.excess)
-                yield Choice(outcome, work.margin, work.calls)
+                marks = frozenset({"pruned"} if kept != first.premises else ())
+                answer = Selection(first.follows, kept)
+                yield Choice(answer, work.margin, work.calls, marks, _failure(work))
 
     def _select(self, graph: Graph, hypotheses: Tensor) -> tuple[list[Selection], list[Work]]:
         marked, columns = hypotheses[:, 1:].unique(return_inverse=True)
@@ -137,14 +125,9 @@ class GnnSolver(Selector):
         return self.model.follows(states, parts.hypotheses, columns).tolist(), depths.tolist()
 
 
-def _concluded(attempt: nsr.Attempt) -> nsr.Attempt:
-    outcome = cast(_Outcome, attempt.answer)
-    if outcome.excess:
-        message = f"this is past a limit of gnn: {outcome.excess}; --solver prover takes it"
-        failure = nsr.Failure("unsupported", "too-large", message)
-        return nsr.Attempt(failure=failure, usage=attempt.usage)
-    marks = attempt.marks | {"pruned"} if outcome.is_pruned else attempt.marks
-    return replace(attempt, answer=Selection(outcome.follows, outcome.premises), marks=marks)
+def _failure(work: Work) -> nsr.Failure | None:
+    message = f"this is past a limit of gnn: {work.excess}; --solver prover takes it"
+    return nsr.Failure("unsupported", "too-large", message) if work.excess else None
 
 
 def _batches(questions: Iterable[tuple[int, Tensor]]) -> Iterator[tuple[list[int], list[Tensor]]]:

@@ -9,6 +9,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 import nsr
 from nsr.plugins.neural import parallel
+from nsr.plugins.neural.trainer import scores
 from nsr.plugins.syllogism.solvers.networks.network import Config, Network
 from nsr.plugins.syllogism.solvers.networks.options import EpochOptions
 from nsr.plugins.syllogism.solvers.training_data import TrainingExample
@@ -58,7 +59,7 @@ class PremiseObjective:
     def score(self, rows: Tensor) -> dict[str, float]:
         parts = torch.split(rows, ROWS_PER_PASS)
         right = sum(int(((self._logits(p) > 0) == self._labels[p]).all(1).sum()) for p in parts)
-        return {"examples": len(rows), "errors": len(rows) - right, "accuracy": right / len(rows)}
+        return scores(right, len(rows))
 
     def _logits(self, rows: Tensor) -> Tensor:
         hypotheses = self._hypotheses[rows]

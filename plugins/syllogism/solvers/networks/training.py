@@ -7,9 +7,7 @@ from typing import Any
 import torch
 
 import nsr
-from nsr.plugins.neural.checkpoints import Header
-from nsr.plugins.neural.devices import Device, seeded
-from nsr.plugins.neural.trainer import fit, muon_optimizers
+from nsr.plugins.neural.trainer import Training, muon_optimizers
 from nsr.plugins.syllogism.data.sampling import generated_base
 from nsr.plugins.syllogism.data.splits import labelled
 from nsr.plugins.syllogism.solvers.networks.cnn import KERNEL
@@ -38,40 +36,23 @@ def train_network(
     recipe: EpochOptions,
     job: nsr.TrainingJob,
 ) -> dict[str, Any]:
-    device = Device(recipe)
+    training = Training(architecture, task, recipe, job)
     examples = _generated(task, recipe.bases, job) if recipe.bases else given_examples(task, job)
     config = _config(examples, recipe, job.seed)
-    with seeded(job.seed):
-        model = device.move(build(config))
+    model = training.build(lambda: build(config))
     objective = PremiseObjective(model, config, examples, recipe, job.seed)
-    header = Header(
-        architecture=architecture,
-        task=task.name,
-        config=config.model_dump(),
-        recipe=recipe.recipe(job, fingerprint(examples)),
-        steps=recipe.epochs * objective.steps_per_epoch if job.steps is None else job.steps,
-    )
-    figures = fit(
+    parts = {"training": objective.training, "validation": objective.validation}
+    return training.fit(
         model,
         objective,
-        header,
-        job,
-        learning_rate=recipe.learning_rate,
-        save_seconds=recipe.save_seconds,
+        config,
+        training.steps(recipe.epochs * objective.steps_per_epoch),
+        fingerprint(examples),
+        figures=lambda: {k: objective.score(v[:_SCORED]) for k, v in parts.items() if len(v)},
         optimizer=_optimizers(model, recipe),
         schedule=recipe.schedule,
         gradient_norm=None,
-        device=device,
     )
-    if not figures:
-        return {}
-    model.eval()
-    parts = {"training": objective.training, "validation": objective.validation}
-    with device.autocast():
-        scores = {
-            name: objective.score(rows[:_SCORED]) for name, rows in parts.items() if len(rows)
-        }
-    return figures | scores
 
 
 def _optimizers(model: Network, recipe: EpochOptions) -> list[torch.optim.Optimizer]:

@@ -112,7 +112,7 @@ def test_a_resumed_run_with_dropout_ends_with_the_same_bytes(tmp_path, monkeypat
         if done == 4:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr("nsr.plugins.neural.saving._SAVING_SHARE", float("inf"))
+    monkeypatch.setattr("nsr.plugins.neural.checkpoints._SAVING_SHARE", float("inf"))
     job = {"steps": 9, "options": SPLIT | {"transformer.save_seconds": 0}}
     with pytest.raises(KeyboardInterrupt):
         nsr.train("syllogism", "transformer", tmp_path / "a", **job, on_progress=stop)

@@ -1,0 +1,14 @@
+# What migrations.py needs to know of the built-in plugins, which the core's code never names.
+
+# Components, by their names in version 1 of manifests, experiments and registry files.
+renamed:
+  nsr-arithmetic/arithmetic: tree-tasks/arithmetic
+  nsr-stack-rnn/stack-rnn: neural/stack-rnn
+
+# Options that version 1 of manifests lacks, with the values that give the rules of such a run.
+earlier_rules:
+  boolean/boolean: {criterion: shorter}
+  boolean/infix: {guess: true}
+  boolean/algebra: {guess: true}
+  boolean/code: {pure: true}
+  syllogism/syllogism: {guess: true}

@@ -1,0 +1,1 @@
+"""Machines with a stack and finitely many states: running, proving and drawing them."""

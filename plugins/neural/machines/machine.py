@@ -1,0 +1,44 @@
+"""A deterministic machine with a stack. ``solve`` and the proof both run it with this code."""
+
+import math
+from collections.abc import Hashable, Iterable
+from typing import Any, Protocol
+
+State = Hashable
+PUSH, POP, KEEP = range(3)
+
+
+class Machine(Protocol):
+    """Each choice comes with its lead over the next best. One that only keeps has no stack."""
+
+    is_finite: bool
+    """Whether it has finitely many states."""
+    start: State
+    actions: dict[str, tuple[int, float]]
+    """For each token: push, pop or keep."""
+
+    def step(self, state: Any, token: str, popped: Any) -> tuple[State, float]:
+        """Give the next state. ``popped`` is None unless the token took a state off the stack."""
+
+    def answer(self, state: Any) -> tuple[int, float]:
+        """Give the number of the answer, if the input ends in this state."""
+
+
+def advance(machine: Machine, state: State, stack: list[State], token: str) -> tuple[State, float]:
+    """Read one token, changing ``stack`` in place. Give the next state and the least margin."""
+    action, action_margin = machine.actions[token]
+    if action == PUSH:
+        stack.append(state)
+    state, margin = machine.step(state, token, stack.pop() if action == POP and stack else None)
+    return state, min(margin, action_margin)
+
+
+def run(machine: Machine, tokens: Iterable[str]) -> tuple[int, float]:
+    """Read a whole problem. Give the number of its answer and the least margin on the way."""
+    state, least = machine.start, math.inf
+    stack: list[State] = []
+    for token in tokens:
+        state, margin = advance(machine, state, stack, token)
+        least = min(least, margin)
+    answer, margin = machine.answer(state)
+    return answer, min(least, margin)

@@ -1,0 +1,1 @@
+"""The built-in networks. Each file has only what is particular to its network."""

@@ -1,0 +1,43 @@
+"""The ``lstm`` solver."""
+
+from pydantic import Field
+from torch import Tensor, nn
+
+import nsr
+from nsr.plugins.neural.decoding import Cache, IncrementalNetwork
+from nsr.plugins.neural.solver import SequenceSolver
+
+
+class LstmShape(nsr.Options):
+    layers: int = Field(default=1, ge=1, description="Stacked LSTM layers")
+    width: int = Field(default=128, ge=1, description="Size of the embedding and of the state")
+
+
+class Lstm(IncrementalNetwork):
+    def __init__(self, shape: LstmShape, vocabulary_size: int) -> None:
+        super().__init__()
+        self.tokens = nn.Embedding(vocabulary_size, shape.width)
+        self.cells = nn.LSTM(shape.width, shape.width, shape.layers, batch_first=True)
+        self.head = nn.Linear(shape.width, vocabulary_size)
+
+    def forward(self, tokens: Tensor, wanted: Tensor | None = None) -> Tensor:
+        states, _ = self.cells(self.tokens(tokens))
+        return self.head.forward(states if wanted is None else states[wanted])
+
+    def logits_at(self, tokens: Tensor, wanted: Tensor) -> Tensor:
+        return self.forward(tokens, wanted)
+
+    def next_logits(self, tokens: Tensor, cache: Cache) -> Tensor:
+        states, cache.state = self.cells(self.tokens(tokens), cache.state)
+        return self.head.forward(states[:, -1])
+
+
+class LstmSolver(SequenceSolver):
+    """An LSTM. It has no positions, so it takes inputs of any length."""
+
+    name = "lstm"
+    Shape = LstmShape
+
+    @classmethod
+    def build(cls, shape: LstmShape, vocabulary_size: int) -> nn.Module:
+        return Lstm(shape, vocabulary_size)

@@ -1,0 +1,1 @@
+"""A recurrent network that learns to use a stack."""
