@@ -8,11 +8,7 @@ import torch
 from harness import describe_machine, meets, timed
 from torch import Tensor, nn
 
-from nsr.plugins.syllogism.solvers.networks.cnn import Cnn
-from nsr.plugins.syllogism.solvers.networks.encoder import Encoder
-from nsr.plugins.syllogism.solvers.networks.mlp import Mlp, build_mlp
-from nsr.plugins.syllogism.solvers.networks.network import Config
-from nsr.plugins.syllogism.solvers.networks.rnn import Rnn
+from nsr.plugins.syllogism.solvers.networks.models import Cnn, Config, Encoder, Mlp, Rnn, build_mlp
 
 BATCH, PREMISES, TOKENS = 20, 78, 70
 NETWORKS = {  # The folded network, the naive one, their width, and the target.

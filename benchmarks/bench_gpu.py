@@ -14,8 +14,8 @@ from torch import Tensor, nn
 
 import nsr
 from nsr.plugins.neural import EQUALS, PAD, Encoding, TransformerSolver
+from nsr.plugins.neural.data import Examples, prepare_examples
 from nsr.plugins.neural.models.transformer import TransformerTrainingOptions
-from nsr.plugins.neural.sequence.examples import Examples, prepare_examples
 
 WARM_UP, STEPS, PLAIN_ROWS = 3, 8, 1024
 TASK = {"boolean.depth": 3}

@@ -10,7 +10,7 @@ import nsr
 from nsr.plugins.boolean import Formula
 from nsr.plugins.boolean.logic.expansion import size
 from nsr.plugins.boolean.solvers.rewriter import steps
-from nsr.plugins.boolean.solvers.rewriter.encoding import IDS, RenamingEncoding
+from nsr.plugins.boolean.solvers.rewriter.network import IDS, RenamingEncoding
 
 BANDS = {"all": (0, 16), "3+": (3, 16), "0-2": (0, 2), "3-4": (3, 4), "5-6": (5, 6)}
 BANDS |= {"7-8": (7, 8), "9+": (9, 16)}

@@ -15,7 +15,7 @@ import nsr
 from nsr.plugins.syllogism import Query
 from nsr.plugins.syllogism.data.splits import labelled
 from nsr.plugins.syllogism.logic.base import Base
-from nsr.plugins.syllogism.solvers.gnn.curriculum import draw_premises
+from nsr.plugins.syllogism.solvers.gnn.training import draw_premises
 
 TARGET = 0.97
 GENERATED, LEAST_VALID, MOST_ASKED = 20, 100, 1000

@@ -1,14 +1,16 @@
 """Options that several commands share."""
 
+from __future__ import annotations
+
 import logging
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import Any, TypeVar
 
 import click
 
 import nsr
-from nsr.core.formats.problem_files import FORMATS
 from nsr.core.registry.settings import quoted
 
 DEBUG = "nsr.debug"
@@ -28,6 +30,15 @@ def _all_of(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
 
 class _Format(click.Choice[str]):
     """Lists and completes the common formats. Only the task knows whether another name is one."""
+
+    def __init__(self) -> None:
+        self.case_sensitive = False
+
+    @cached_property
+    def choices(self) -> Sequence[str]:  # type: ignore[override]
+        from nsr.core.formats.problem_files import FORMATS  # Only help and completion need them.
+
+        return list(FORMATS)
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
         return str(value).lower()
@@ -195,7 +206,7 @@ input_options = _all_of(
     click.option(
         "--format",
         "file_format",
-        type=_Format(list(FORMATS), case_sensitive=False),
+        type=_Format(),
         help="One of these, or one of the task's own. Default: by the file's suffix.",
     ),
     click.option("--column", metavar="NAME|NUMBER", help="The column or key with the problem."),

@@ -2,34 +2,37 @@
 
 import io
 import logging
+import pkgutil
 import sys
 import traceback
 from typing import Any
 
 import click
 
-from nsr import NsrError, StoppedError
-from nsr.cli import (
-    certify,
-    diagnose,
-    evaluate,
-    generate,
-    grade,
-    inspect,
-    listing,
-    plugin,
-    report,
-    run,
-    show,
-    solve,
-    train,
-)
 from nsr.cli.arguments import DEBUG, common_options
 from nsr.cli.terminal import LogHandler, has_started, say
-from nsr.core.values.errors import explain
+from nsr.core.values.errors import NsrError, StoppedError, explain
+
+_COMMANDS = {
+    "list": "components:list_components",
+    "show": "components:show",
+    "plugin": "components:plugin",
+    **{name: f"solving:{name}" for name in ("solve", "generate", "inspect", "train", "certify")},
+    **{name: f"runs:{name}" for name in ("run", "grade", "report", "diagnose")},
+    "eval": "runs:evaluate",
+}
 
 
 class _Commands(click.Group):
+    """Imports a command only when it is asked for."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        target = _COMMANDS.get(cmd_name)
+        return pkgutil.resolve_name(f"nsr.cli.{target}") if target else None
+
     def invoke(self, ctx: click.Context) -> Any:
         for stream in (sys.stdout, sys.stderr):
             # nsr reads UTF-8, so it writes that to files and pipes, whatever the locale.
@@ -68,22 +71,3 @@ def main() -> None:
 
     Start with `nsr list` to see the parts, then compose them with `nsr solve`.
     """
-
-
-_COMMANDS = (
-    listing,
-    show,
-    solve,
-    generate,
-    inspect,
-    train,
-    certify,
-    evaluate,
-    run,
-    grade,
-    report,
-    diagnose,
-    plugin,
-)
-for module in _COMMANDS:
-    main.add_command(module.command)

@@ -7,14 +7,8 @@ import torch
 
 import nsr
 from nsr.plugins.neural.checkpoints import Checkpoint, Header
-from nsr.plugins.neural.models.stack_rnn.network import (
-    ARCHITECTURE,
-    KEEP,
-    POP,
-    PUSH,
-    Config,
-    StackRnn,
-)
+from nsr.plugins.neural.machines.machine import KEEP, POP, PUSH
+from nsr.plugins.neural.models.stack_rnn.network import ARCHITECTURE, Config, StackRnn
 
 TOKENS = ("true", "false", "~", "&", "|", "(", ")")
 START = (False, True, False, 0)

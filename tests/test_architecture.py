@@ -39,7 +39,6 @@ def test_general_code_names_no_task():
         "plugins/strategies",
         "plugins/neural",
         "plugins/llm",
-        "plugins/stack_rnn",
     ):
         for path in (ROOT / folder).rglob("*.py"):
             code = re.sub(r'Examples:.*?"""', "", path.read_text(encoding="utf-8"), flags=re.S)

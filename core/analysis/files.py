@@ -8,11 +8,10 @@ from pathlib import Path
 
 from nsr.core.analysis.figures.drawing import FIGURES, draw
 from nsr.core.analysis.page.rendering import page
-from nsr.core.analysis.table_formats import as_csv, as_latex, as_markdown
-from nsr.core.analysis.tables import Table, summary_table, tables
+from nsr.core.analysis.tables import Table, as_csv, as_latex, as_markdown, summary_table, tables
 from nsr.core.analysis.totals import Totals
 from nsr.core.formats.outputs import OwnFiles
-from nsr.core.values.json_text import json_text
+from nsr.core.values.text import json_text
 
 log = logging.getLogger(__name__)
 

@@ -1,15 +1,28 @@
-"""Which cells, of one run or several, make one line of a report."""
+"""The lines of a report: which cells make one, what it is called, and its problems' outcomes."""
 
+import math
+import re
+from array import array
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from nsr.core.experiments.manifest import CellEntry, Manifest
-from nsr.core.registry.experiment_file import STEPS
+from nsr.core.experiments.folder import grown
+from nsr.core.experiments.manifest import CellEntry, Manifest, TrainingEntry
+from nsr.core.registry.files import STEPS, TRAINING_PREFIX
+from nsr.core.values.contracts import HEIGHT_DETAIL
 from nsr.core.values.hashes import fingerprint
-from nsr.core.values.text import value_text
+from nsr.core.values.records import STATUSES, Record
+from nsr.core.values.summary import answer_key
+from nsr.core.values.text import shorten, value_text
+
+Ranges = Mapping[str, tuple[float, float]]
+"""The least and the greatest value of each measure."""
+
+_FIELDS = {STEPS: "training steps", TRAINING_PREFIX + STEPS: "training steps", "data": "input file"}
+_WRAPPED = re.compile(r"((?:[\w/-]+\()+[\w/-]+)\)+(?!\S)")
 
 
 @dataclass(frozen=True)
@@ -106,3 +119,98 @@ def _settings(run: Run, cell: CellEntry, axes: Sequence[str]) -> str:
 
 def _names(component: str, qualified: str) -> bool:
     return "/" in qualified and component in (qualified, qualified.partition("/")[2])
+
+
+@dataclass(eq=False)
+class Outcomes:
+    """The group and the status of each problem of one cell. Groups count from 1."""
+
+    series: str
+    run: Run
+    cell: CellEntry
+    codes: "array[int]" = field(default_factory=lambda: array("H"))
+    """By the problem's position. 0 means that it has no record."""
+    _digest: int = 0
+
+    def add(self, number: int, group: int, record: Record) -> None:
+        grown(self.codes, number)[number - 1] = len(STATUSES) * group + STATUSES.index(
+            record.status
+        )
+        self._digest += hash((record.input, answer_key(record.expected)))
+
+    @property
+    def problems(self) -> Hashable:
+        """Equal for cells with the same problems in any order, as a split's seeds can have."""
+        return self.cell.problems if self.cell.input else self._digest
+
+    @property
+    def limits(self) -> Ranges:
+        """What the solver was trained on or, failing that, the heights at which it is trusted."""
+        if self.cell.trained_range or self.cell.trusted_height is None:
+            return self.cell.trained_range or {}
+        return {HEIGHT_DETAIL: (-math.inf, self.cell.trusted_height)}
+
+    @property
+    def training(self) -> TrainingEntry | None:
+        """What the run trained for this cell, if anything."""
+        return self.run.manifest.training.get(self.cell.checkpoint or "")
+
+    @property
+    def training_seed(self) -> int | None:
+        return self.training.seed if self.training else None
+
+
+def decode(code: int) -> tuple[int, str]:
+    """Give the group and the status."""
+    group, status = divmod(code, len(STATUSES))
+    return group, STATUSES[status]
+
+
+class Wording:
+    """``axes`` are the fields that must be told apart, of which ``tasks`` may each have one."""
+
+    def __init__(self, own: Mapping[str, str], axes: Sequence[str], tasks: set[str]) -> None:
+        self.own, self._axes, self._tasks = own, axes, tasks
+
+    def field(self, name: str) -> str:
+        """Give ``learning rate`` for ``SOLVER.learning_rate``."""
+        if name in self.own:
+            return self.own[name]
+        if name in _FIELDS:
+            return _FIELDS[name]
+        bare = name.removeprefix(TRAINING_PREFIX)
+        key = bare.rpartition(".")[2]
+        is_shared = not self.is_of_task(bare) and any(
+            other != name and other.rpartition(".")[2] == key for other in self._axes
+        )
+        words = self.own.get(key) or re.sub("[._]", " ", bare if is_shared else key)
+        return words if bare == name else f"training {words}"
+
+    def is_of_task(self, name: str) -> bool:
+        return name.rpartition(".")[0] in self._tasks
+
+    def value(self, value: Any) -> str:
+        return self.own.get(value_text(value)) or group_text(value)
+
+    def point(self, by: Mapping[str, Any]) -> str:
+        known = ((name, value) for name, value in by.items() if value is not None)
+        return ", ".join(f"{self.field(name)} {self.value(value)}" for name, value in known)
+
+    def series(self, name: str) -> str:
+        """Give ``SOLVER + STRATEGY, votes 3`` for ``STRATEGY(SOLVER), STRATEGY.votes=3``."""
+        if name in self.own:
+            return self.own[name]
+        axes = "|".join(map(re.escape, self._axes)) or "(?!)"
+        label, *rest = re.split(f", ({axes})=", name)
+        parts = [self.own.get(part, part) for part in label.split(", ")]
+        label = self.own.get(label) or _WRAPPED.sub(_unwrapped, ", ".join(parts))
+        point = self.point(dict(zip(rest[::2], rest[1::2], strict=True)))
+        return f"{label}, {point}" if point else label
+
+
+def group_text(value: Any) -> str:
+    return "(none)" if value is None else shorten(value_text(value), 60)
+
+
+def _unwrapped(match: re.Match[str]) -> str:
+    return " + ".join(reversed(match[1].split("(")))

@@ -5,9 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from nsr.core.analysis.guesses import RootGuess
 from nsr.core.analysis.intervals import Sample, accuracy_interval
-from nsr.core.analysis.outcomes import Outcomes, Ranges
+from nsr.core.analysis.series import Outcomes, Ranges
+from nsr.core.analysis.trees import RootGuess
 from nsr.core.values.contracts import (
     BEYOND_TRAINING_MARK,
     CRITERION_DETAIL,

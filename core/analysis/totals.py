@@ -1,30 +1,99 @@
-"""Adding up the records of runs."""
+"""Adding up the records of runs, their training curves, and their tasks' own scores."""
 
 import itertools
 import json
 import os
+import statistics
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from nsr.core.analysis import guesses
-from nsr.core.analysis.curves import training_curves
-from nsr.core.analysis.outcomes import Outcomes
-from nsr.core.analysis.pairing import differences
-from nsr.core.analysis.scores import Scoreboard
-from nsr.core.analysis.series import Run, coordinates, name_series
+from nsr.core.analysis.intervals import differences
+from nsr.core.analysis.series import Outcomes, Run, Wording, coordinates, name_series
 from nsr.core.analysis.tally import Tally, criteria
-from nsr.core.analysis.trees import TreeReader
-from nsr.core.analysis.wording import Wording
-from nsr.core.experiments import journal
+from nsr.core.analysis.trees import MOST_PROBLEMS, TreeReader
+from nsr.core.experiments.folder import latest_records
 from nsr.core.experiments.manifest import Manifest
-from nsr.core.registry.experiment_file import STEPS, TASK
+from nsr.core.registry.files import STEPS, TASK
 from nsr.core.registry.registry import Registry
+from nsr.core.specs.abilities import Scorecard, Scored
 from nsr.core.values.errors import NsrError
 from nsr.core.values.records import Record
 from nsr.core.values.text import counted, suggest, value_text
 
 MAX_ROWS = 5000
+
+
+def training_curves(runs: Sequence[Run]) -> Iterator[dict[str, Any]]:
+    """Give a row for each checkpoint and step at which its solver noted a figure."""
+    for run in runs:
+        points = _points(run)
+        for file, training in run.manifest.training.items():
+            curve = training.figures.get("curve")
+            for point in curve if isinstance(curve, list) else ():
+                if isinstance(point, dict) and "step" in point:
+                    yield {
+                        "training": training.name,
+                        "by": points.get(file, {}),
+                        "seed": training.seed,
+                        "step": point["step"],
+                        "loss": point.get("loss"),
+                        "accuracy": point.get("accuracy") or {},
+                    }
+
+
+def _points(run: Run) -> dict[str, dict[str, Any]]:
+    """Give each checkpoint the axes that set it apart from the others of its training."""
+    shared: dict[str, dict[str, Any]] = {}
+    for cell in run.manifest.cells:
+        if cell.checkpoint:
+            before = shared.get(cell.checkpoint, cell.point)
+            shared[cell.checkpoint] = {k: v for k, v in before.items() if cell.point.get(k) == v}
+    values = defaultdict(set)
+    for file, point in shared.items():
+        for axis, value in point.items():
+            values[run.manifest.training[file].name, axis].add(value_text(value))
+    return {
+        file: {
+            axis: value
+            for axis, value in point.items()
+            if axis == TASK or len(values[run.manifest.training[file].name, axis]) > 1
+        }
+        for file, point in shared.items()
+    }
+
+
+class Scoreboard:
+    def __init__(self, registry: Registry) -> None:
+        self._registry = registry
+        self._cards: dict[tuple[str, str], list[Scorecard]] = defaultdict(list)
+
+    def open(self, task: str, series: str, point: dict[str, Any]) -> Scorecard | None:
+        """Start a trial, if its task has figures. A run can be reported without its plugin."""
+        kind = self._registry.knows(task) and self._registry.find("task", task).load()
+        if not isinstance(kind, Scored):
+            return None
+        card: Scorecard = kind.scorecard()
+        self._cards[series, json.dumps(point)].append(card)
+        return card
+
+    def rows(self) -> Iterator[dict[str, Any]]:
+        for (series, point), cards in self._cards.items():
+            trials = defaultdict(list)
+            for card in cards:
+                for name, value in card.scores().items():
+                    trials[name].append(value)
+            for name, values in trials.items():
+                yield {
+                    "pipeline": series,
+                    "by": json.loads(point),
+                    "score": name,
+                    "trials": len(values),
+                    "highest": max(values),
+                    "mean": statistics.fmean(values),
+                    "sd": statistics.stdev(values) if len(values) > 1 else None,
+                }
 
 
 class Totals:
@@ -126,7 +195,7 @@ class Totals:
             for cell, name, point in zip(cells, names, points, strict=True)
         ]
         count = 0
-        for record in journal.latest(run.folder, cells):
+        for record in latest_records(run.folder, cells):
             own, number, count = outcomes[record["cell"] - 1], record["number"], count + 1
             self._fields.update(record)
             point = lacking | points[record["cell"] - 1]
@@ -141,7 +210,7 @@ class Totals:
             parsed = Record.from_dict(record)
             if card := cards[record["cell"] - 1]:
                 card.add(parsed)
-            is_guessed = number <= guesses.MOST_PROBLEMS and parsed.expected is not None
+            is_guessed = number <= MOST_PROBLEMS and parsed.expected is not None
             root = self.trees.root(own, number, parsed.input) if is_guessed else None
             tally.add(parsed, record, own, root)
             own.add(number, group, parsed)

@@ -1,11 +1,15 @@
 """The units of an experiment's work."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from nsr.core.registry.composition import Configuration
+from nsr.core.values.hashes import file_hash
 from nsr.core.values.items import Item
+
+HashFile = Callable[[Path], str]
 
 
 @dataclass(frozen=True)
@@ -67,3 +71,28 @@ class Cell:
     input: str | None = None
     model: Model | None = field(default=None, repr=False)
     first_batch: int | None = field(default=None, repr=False)
+
+
+def setup_of(configuration: Configuration, kb: Path | None) -> Setup:
+    composition = configuration.composition
+    assert composition.solver is not None
+    return Setup(
+        task=composition.task.qualified_name,
+        parser=composition.parser.qualified_name,
+        solver=composition.solver.qualified_name,
+        strategies=tuple(each.qualified_name for each in composition.strategies),
+        options=configuration.given,
+        kb=kb,
+    )
+
+
+def stored_options(
+    configuration: Configuration, kb: Path | None, hash_file: HashFile = file_hash
+) -> dict[str, Any]:
+    """Give every component's options as JSON values, with each file as its hash."""
+    stored: dict[str, Any] = {"kb": hash_file(kb)} if kb else {}
+    for component, options in configuration.options.items():
+        files = {k: hash_file(v) for k, v in options if isinstance(v, Path) and v.is_file()}
+        values = options.model_dump(mode="json", exclude=set(options.operational)) | files
+        stored.setdefault(component.qualified_name, {}).update(values)
+    return stored

@@ -1,38 +1,201 @@
-"""Doing a run's work on Dask. Only this process writes, so work that ran twice is kept once."""
+"""Doing a run's work on Dask. Workers are sent every file that they need, and write none."""
 
 import itertools
 import logging
 import math
 import os
-from collections.abc import Iterable, Iterator
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+import uuid
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import dask
+import yaml
 from dask.system import CPU_COUNT
-from distributed import Client, KilledWorker, LocalCluster, as_completed
+from distributed import (
+    Client,
+    KilledWorker,
+    LocalCluster,
+    Worker,
+    WorkerPlugin,
+    as_completed,
+    get_worker,
+)
 from distributed.comm.core import CommClosedError
 from distributed.utils import silence_logging_cmgr
 
-from nsr.core.experiments import worker_files
-from nsr.core.experiments.cells import Cell, Model
-from nsr.core.experiments.hardware import THREAD_COUNTS, gpu_shares
+from nsr.core.experiments.cells import Cell, Model, Setup
 from nsr.core.experiments.plan import Plan
-from nsr.core.experiments.shards import LocalWorker, Outcome, Progress, Shard, one_of_each_setup
+from nsr.core.experiments.runner import LocalWorker, Outcome, Progress, Shard, one_of_each_setup
 from nsr.core.formats.outputs import write_atomically
+from nsr.core.registry.registry import Registry
 from nsr.core.registry.settings import may_hold_secret
-from nsr.core.values.errors import NsrError
+from nsr.core.specs.solver import ignore_progress
+from nsr.core.values.errors import NsrError, StoppedError
 from nsr.core.values.records import Record
 
 log = logging.getLogger(__name__)
+
+VISIBLE_GPUS = "CUDA_VISIBLE_DEVICES"
+THREAD_COUNTS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
+
+_LISTING_SECONDS = 30
+
+# Loading a local plugin replaces its module, which must not happen in two threads at once.
+_LOADING = threading.Lock()
+
+Work = TypeVar("Work", Model, Shard)
 
 # Dask's defaults would listen on every interface.
 _LOOPBACK = "127.0.0.1"
 _CONNECT_SECONDS, _START_SECONDS = 10, 300
 _LOST_CONTACT = (CancelledError, CommClosedError)
+
+
+def gpu_shares(jobs: int, setups: Iterable[Setup]) -> list[dict[str, str]]:
+    """Give each worker's environment, in which it sees one GPU. They take the GPUs in turn."""
+    values = (str(value) for setup in setups for value in setup.options.values())
+    # The user's cuda:1 must stay the GPU that it is outside the workers.
+    gpus = [] if any(re.fullmatch(r"cuda:\d+", value) for value in values) else _gpus()
+    return [{VISIBLE_GPUS: gpus[job % len(gpus)]} if gpus else {} for job in range(jobs)]
+
+
+def _gpus() -> list[str]:
+    """Ask the driver's tool, since the core has no torch and must not start CUDA itself."""
+    if (visible := os.environ.get(VISIBLE_GPUS)) is not None:
+        return visible.replace(",", " ").split()
+    command = ["nvidia-smi", "--query-gpu=uuid", "--format=csv,noheader"]
+    try:
+        return subprocess.check_output(
+            command, text=True, stderr=subprocess.DEVNULL, timeout=_LISTING_SECONDS
+        ).split()
+    except (OSError, subprocess.SubprocessError):
+        return []
+
+
+class WorkerFiles(WorkerPlugin):
+    """As a plugin it also reaches the workers that join, or start again, later."""
+
+    def __init__(
+        self, plugins: Mapping[str, str | Path | None], files: Iterable[Path], *, own_workers: bool
+    ) -> None:
+        self._own_workers = own_workers
+        self.name = f"nsr-{uuid.uuid4().hex}"
+        self._plugins = dict(plugins)
+        local = (each for each in plugins.values() if isinstance(each, Path) and each.is_file())
+        self._contents = {path: path.read_bytes() for path in {*files, *local}}
+
+    def setup(self, worker: Worker) -> None:
+        if self._own_workers:  # They share the user's terminal, and the command stops them.
+            signal.signal(signal.SIGINT, signal.SIG_IGN)
+            sys.stdout = sys.stderr
+        self.folder = Path(tempfile.mkdtemp(dir=worker.local_directory))
+        self._copies: dict[Path, Path] = {}
+        while self._contents:
+            path, content = self._contents.popitem()
+            # The name stays, because records cite it and its suffix chooses the reader.
+            copy = self._copies[path] = Path(tempfile.mkdtemp(dir=self.folder), path.name)
+            copy.write_bytes(content)
+        plugins = {
+            name: source and str(self._here(source)) for name, source in self._plugins.items()
+        }
+        (self.folder / "registry.yaml").write_text(
+            yaml.safe_dump({"plugins": plugins}, sort_keys=False)
+        )
+        self._threads = threading.local()
+
+    def teardown(self, worker: Worker) -> None:
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+    @contextmanager
+    def local_worker(self) -> Iterator[LocalWorker]:
+        """One for each thread, since a solver need not be safe to share."""
+        if not hasattr(self._threads, "local_worker"):
+            with _LOADING:
+                self._threads.registry = Registry(self.folder / "registry.yaml")
+            self._threads.local_worker = LocalWorker(self._threads.registry)
+        try:
+            yield self._threads.local_worker
+        except NsrError as error:
+            failures = self._threads.registry.failures.items()
+            causes = [
+                f"on a worker, the plugin {name} failed to load: {why}" for name, why in failures
+            ]
+            kind = StoppedError if isinstance(error, StoppedError) else NsrError
+            raise kind("\n".join([str(error), *causes])) from error
+
+    def unpacked(self, work: Work) -> Work:
+        options = {name: self._here(value) for name, value in work.setup.options.items()}
+        return replace(
+            work, setup=replace(work.setup, options=options, kb=self._here(work.setup.kb))
+        )
+
+    def _here(self, value: Any) -> Any:
+        return self._copies.get(value, value) if isinstance(value, Path) else value
+
+
+def _solve_on_worker(name: str, shard: Shard) -> tuple[Outcome, list[str]]:
+    files = _files_of(name)
+    with _warnings() as warnings, files.local_worker() as local_worker:
+        return local_worker.solve(files.unpacked(shard)), warnings
+
+
+def _check_on_worker(name: str, shard: Shard, is_trained: bool) -> tuple[None, list[str]]:
+    files = _files_of(name)
+    with _warnings() as warnings, files.local_worker() as local_worker:
+        local_worker.build(files.unpacked(shard).setup, is_trained)
+        return None, warnings
+
+
+def _train_on_worker(
+    name: str, model: Model, out: Path | None
+) -> tuple[tuple[bytes | None, dict[str, Any]], list[str]]:
+    """Write to ``out``, where a stopped training can resume, or else send the checkpoint back."""
+    files = _files_of(name)
+    with _warnings() as warnings, files.local_worker() as local_worker:
+        if out is not None:
+            return (None, local_worker.train(model, out, ignore_progress)), warnings
+        with tempfile.TemporaryDirectory(dir=files.folder) as folder:
+            out, model = Path(folder, Path(model.file).name), replace(model, tensorboard=False)
+            figures = local_worker.train(files.unpacked(model), out, ignore_progress)
+            return (out.read_bytes(), figures), warnings
+
+
+def _files_of(name: str) -> WorkerFiles:
+    files = get_worker().plugins[name]
+    assert isinstance(files, WorkerFiles)
+    return files
+
+
+@contextmanager
+def _warnings() -> Iterator[list[str]]:
+    """Collect what the user would otherwise find only in the worker's log."""
+    handler = _Collector(logging.WARNING)
+    logging.getLogger("nsr").addHandler(handler)
+    try:
+        yield handler.messages
+    finally:
+        logging.getLogger("nsr").removeHandler(handler)
+
+
+class _Collector(logging.Handler):
+    def __init__(self, level: int) -> None:
+        super().__init__(level)
+        self.messages: list[str] = []
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.messages.append(record.getMessage())
 
 
 @contextmanager
@@ -112,7 +275,7 @@ class Cluster:
         with self._shipped(file for cell in cells for file in cell.setup.files) as name:
             work = ((Shard(0, c.setup, c.seed, [], None), c.model is not None) for c in cells)
             submit = self._client.submit
-            for future in [submit(worker_files.check, name, *each, pure=False) for each in work]:
+            for future in [submit(_check_on_worker, name, *each, pure=False) for each in work]:
                 self._result(future)
 
     def train_all(
@@ -128,7 +291,7 @@ class Cluster:
             on_progress(0, len(models), {})
             futures = {
                 self._client.submit(
-                    worker_files.train,
+                    _train_on_worker,
                     name,
                     each,
                     (folder / each.file).absolute() if self._is_local else None,
@@ -162,7 +325,7 @@ class Cluster:
                 batch = list(itertools.islice(shards, max(0, room)))
                 # Alone, so that a problem which kills its worker takes no other with it.
                 for shard in [suspects.pop()] if suspects and not (batch or running) else batch:
-                    future = self._client.submit(worker_files.solve, name, shard, pure=False)
+                    future = self._client.submit(_solve_on_worker, name, shard, pure=False)
                     running[future] = shard
                     queue.add(future)
                 if not running:
@@ -188,9 +351,7 @@ class Cluster:
 
     @contextmanager
     def _shipped(self, files: Iterable[Path]) -> Iterator[str]:
-        plugin = worker_files.WorkerFiles(
-            self._plan.registry.plugins, files, own_workers=self._is_local
-        )
+        plugin = WorkerFiles(self._plan.registry.plugins, files, own_workers=self._is_local)
         self._client.register_plugin(plugin)
         try:
             yield plugin.name

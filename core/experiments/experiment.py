@@ -9,26 +9,22 @@ from pathlib import Path
 from typing import Any
 
 from nsr.core.experiments.cells import Cell
-from nsr.core.experiments.estimates import estimate_calls
 from nsr.core.experiments.folder import ADVICE, check_folder, claim
 from nsr.core.experiments.manifest import Manifest
-from nsr.core.experiments.plan import Plan
+from nsr.core.experiments.plan import Plan, estimate_calls
 from nsr.core.experiments.restoring import as_it_was
-from nsr.core.experiments.runner import Runner, Workers
-from nsr.core.experiments.shards import LocalWorker, Progress, logs_of
+from nsr.core.experiments.runner import LocalWorker, Progress, Runner, Workers, logs_of
 from nsr.core.formats.outputs import check_writable, not_ours
 from nsr.core.pipeline.training import event_files
 from nsr.core.registry.components import Choice
-from nsr.core.registry.experiment_file import ExperimentSpec
-from nsr.core.registry.names import resolve_pipeline
+from nsr.core.registry.composition import resolve_pipeline
+from nsr.core.registry.files import ExperimentSpec, read_registry_file, read_yaml, validate
 from nsr.core.registry.registry import Registry
-from nsr.core.registry.registry_file import read_registry_file
 from nsr.core.registry.settings import parse_settings
-from nsr.core.registry.yaml_files import read_yaml, validate
-from nsr.core.specs.training import ignore_progress
+from nsr.core.specs.solver import ignore_progress
 from nsr.core.values.errors import NsrError
-from nsr.core.values.paths import FilePath
 from nsr.core.values.text import suggest
+from nsr.core.values.types import FilePath
 
 log = logging.getLogger(__name__)
 

@@ -11,7 +11,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, Field
 
 from nsr.core.experiments.plan import Plan
-from nsr.core.registry.experiment_file import MAX_PROBLEMS, ReportSpec
+from nsr.core.registry.files import MAX_PROBLEMS, ReportSpec
 from nsr.core.registry.migrations import migrate_manifest
 from nsr.core.registry.registry import Registry
 from nsr.core.values.errors import NsrError, refuse_newer

@@ -8,28 +8,26 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from nsr.core.experiments.cells import Cell, Model
-from nsr.core.experiments.grid import Grid, Point
-from nsr.core.experiments.input_copy import copy_input, path_beside
-from nsr.core.experiments.problem_sets import ProblemSets
-from nsr.core.experiments.setups import setup_of, stored_options
-from nsr.core.experiments.tasks import axes_of, tasks_of
-from nsr.core.experiments.training_settings import TrainingSettings
-from nsr.core.experiments.trainings import Trainings
-from nsr.core.pipeline.building import build_parser, build_pipeline
+from nsr.core.experiments.cells import Cell, Model, setup_of, stored_options
+from nsr.core.experiments.grid import Grid, Point, axes_of, tasks_of
+from nsr.core.experiments.problem_sets import ProblemSets, copy_input, path_beside
+from nsr.core.experiments.trainings import Trainings, TrainingSettings
+from nsr.core.pipeline.building import build_dry_run, build_parser, build_pipeline
 from nsr.core.pipeline.compose import load_task
 from nsr.core.pipeline.problems import NO_PROBLEMS
-from nsr.core.registry.experiment_file import TASK, ExperimentSpec, PipelineSpec
-from nsr.core.registry.options import Configuration
+from nsr.core.registry.composition import Configuration, resolve_options, resolve_pipeline
+from nsr.core.registry.files import TASK, ExperimentSpec, PipelineSpec
 from nsr.core.registry.registry import Registry
 from nsr.core.registry.settings import parse_settings, table_settings
-from nsr.core.specs.weights import LoadsByName
+from nsr.core.specs.solver import LoadsByName
 from nsr.core.values.contracts import CHECKPOINT_OPTION
 from nsr.core.values.errors import NsrError
 from nsr.core.values.hashes import file_hash
 from nsr.core.values.text import suggest
 
 MAX_CELLS = 10_000
+
+_PROBLEMS_TRIED = 20
 
 
 class Plan:
@@ -177,3 +175,18 @@ def _check_report(spec: ExperimentSpec, series: set[str]) -> None:
             raise NsrError(
                 f"the report names an unknown pipeline '{name}'; {suggest(name, series)}"
             )
+
+
+def estimate_calls(plan: Plan, cell: Cell) -> int | None:
+    """Scale up from the cell's first problems. Give None if no solver is metered."""
+    setup, settings = cell.setup, parse_settings(cell.setup.options)
+    choices = (setup.task, setup.parser, setup.solver, setup.strategies)
+    composition = resolve_pipeline(plan.registry, settings, *choices)
+    if not composition.is_metered:
+        return None
+    configuration = resolve_options(composition, settings)
+    pipeline = build_dry_run(configuration, build_parser(configuration, setup.kb))
+    count = min(cell.n, _PROBLEMS_TRIED)
+    items = plan.inputs[cell.input] if cell.input else pipeline.generate(count, seed=cell.seed)
+    calls = pipeline.estimate_calls(itertools.islice(items, count)) or 0
+    return round(calls * cell.n / count)

@@ -8,16 +8,21 @@ from typing import Any
 from nsr.core.experiments.manifest import CellEntry
 from nsr.core.pipeline.building import build_parser, build_pipeline
 from nsr.core.pipeline.pipeline import Pipeline
-from nsr.core.registry.names import Composition, resolve_pipeline, resolve_task
-from nsr.core.registry.options import Configuration, resolve_options
+from nsr.core.registry.composition import (
+    Composition,
+    Configuration,
+    resolve_options,
+    resolve_pipeline,
+    resolve_task,
+)
+from nsr.core.registry.files import OptionTable
 from nsr.core.registry.registry import Registry
 from nsr.core.registry.settings import Setting, parse_settings
-from nsr.core.registry.yaml_files import OptionTable
 from nsr.core.specs.task import Parser
 from nsr.core.values.contracts import CHECKPOINT_OPTION
 from nsr.core.values.errors import NsrError
 from nsr.core.values.hashes import file_hash
-from nsr.core.values.paths import FilePath
+from nsr.core.values.types import FilePath
 
 
 @dataclass(frozen=True)

@@ -1,20 +1,177 @@
-"""Choosing the reader for a file of problems."""
+"""Reading a file of problems, whatever its format."""
 
+import json
+import logging
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from nsr.core.formats.columns import ColumnFinder
-from nsr.core.formats.problem_rows import is_json_row, read_json, read_json_lines, read_table
-from nsr.core.formats.text_files import NOT_UTF8, TextFile, is_damaged, opened
-from nsr.core.specs.files import ReadsFiles, ReadsRows
+from nsr.core.formats.rows import REPLY_NAMES, ColumnFinder, Columns, normal
+from nsr.core.formats.text_files import (
+    COMMENTS,
+    NOT_UTF8,
+    Pairs,
+    TextFile,
+    decode,
+    describe,
+    find_header,
+    is_damaged,
+    line_values,
+    list_values,
+    opened,
+    split_rows,
+)
+from nsr.core.specs.abilities import ReadsFiles, ReadsRows
 from nsr.core.specs.task import Task
 from nsr.core.values.errors import NsrError
 from nsr.core.values.items import Item
-from nsr.core.values.paths import FilePath
-from nsr.core.values.text import suggest
+from nsr.core.values.text import counted, shorten, suggest
+from nsr.core.values.types import FilePath
+
+log = logging.getLogger(__name__)
+
+_LIST_NAMES = ("examples", "problems", "expressions", "data", "items", "rows", "inputs")
+
+
+def read_table(file: TextFile, finder: ColumnFinder) -> Iterator[Item]:
+    name, head = file.name, file.head
+    # A title may use one of the names too, but it is narrower than the header.
+    separator, header = find_header(
+        head, lambda cells: len(cells) * (not finder.number and finder.fits(cells))
+    )
+    if header.line:
+        try:
+            columns, width = finder.find(header.cells), header.width
+        except ValueError as error:
+            raise NsrError(f"{name}:{header.line}: {error}") from error
+    else:
+        columns, width = _by_position(head, separator, name, finder)
+    for row in split_rows(file.lines, separator):
+        source, text = f"{name}:{row.line}", separator.join(row.cells)
+        if row.is_comment:
+            file.skipped[COMMENTS] += 1
+        elif row.line < header.line:
+            log.warning("%s: skipped, being above the header: %s", source, shorten(text))
+        elif row.line == header.line:
+            continue
+        elif row.error or len(row.cells) > width:
+            too_wide = f"{len(row.cells)} cells in a table of {counted(width, 'column')}"
+            yield Item(text, source=source, error=row.error or too_wide)
+        else:
+            yield columns.item(row.cells, source)
+
+
+def _by_position(
+    head: list[str], separator: str, name: str, finder: ColumnFinder
+) -> tuple[Columns, int]:
+    widths = [len(row.cells) for row in split_rows(head, separator) if not row.is_comment]
+    width = max(widths, default=1)
+    if finder.wanted is None and 2 * widths.count(1) >= len(widths) + (width > 1):
+        return Columns(0), 1
+    if 1 <= finder.number <= width:
+        return Columns(finder.number - 1), width
+    raise NsrError(
+        f"{name} has {counted(width, 'column')} and none is called '{finder.wanted or 'input'}'; "
+        "say which holds the problems with --column NAME or, with no header, --column NUMBER"
+    )
+
+
+def read_json_lines(file: TextFile, finder: ColumnFinder) -> Iterator[Item]:
+    return _items(line_values(file), file, finder)
+
+
+def read_json(file: TextFile, finder: ColumnFinder) -> Iterator[Item]:
+    """Read a list of problems, an object that holds such a list, or a single problem."""
+    text = "".join(file.lines)
+    if is_json_row(text, finder):
+        return _items([("1", decode(text))], file, finder)
+    expected = "a list of problems or have one, under 'examples'"
+    return _items(list_values(text, file.name, _is_problem_list, expected), file, finder)
+
+
+def is_json_row(text: str, finder: ColumnFinder) -> bool:
+    """Say whether a text is a whole object that holds one problem."""
+    row = decode(text) if text.lstrip().startswith("{") else None
+    if not isinstance(row, Pairs) or any(_is_problem_list(*pair) for pair in row):
+        return False
+    return finder.fits([key for key, _ in _columns(row, finder)])
+
+
+def _is_problem_list(key: str, value: Any) -> bool:
+    return normal(key) in _LIST_NAMES and type(value) is list
+
+
+def _items(rows: Iterable[tuple[str, Any]], file: TextFile, finder: ColumnFinder) -> Iterator[Item]:
+    filters: dict[int, Any] = {}
+    for place, row in rows:
+        source = f"{file.name}:{place}"
+        if isinstance(row, json.JSONDecodeError):
+            yield Item(row.doc, source=source, error=describe(row))
+        elif not isinstance(row, Pairs):
+            yield Columns(0).item([row], source)
+        elif not _is_sample(keys := dict(row)):
+            yield _item(row, source, finder)
+        else:
+            # lm-eval logs the same replies again for each of a task's filters.
+            sample = hash(json.dumps([keys.get(key) for key in ("doc_id", "doc", "resps")]))
+            if filters.setdefault(sample, keys.get("filter")) == keys.get("filter"):
+                yield from _replies(_item(row, source, finder), keys)
+            else:
+                file.skipped["skipped as the same sample under another filter"] += 1
+
+
+def _item(row: Pairs, source: str, finder: ColumnFinder) -> Item:
+    pairs = _columns(row, finder)
+    try:
+        columns = finder.find([key for key, _ in pairs])
+    except ValueError as error:
+        return Item("", source=source, error=str(error))
+    return columns.item([dict(v) if isinstance(v, Pairs) else v for _, v in pairs], source)
+
+
+def _columns(row: Pairs, finder: ColumnFinder) -> list[tuple[str, Any]]:
+    """Give an object's pairs, with those from deeper down that the problem needs."""
+    pairs, keys = list(row), dict(row)
+    if finder.wanted and "." in finder.wanted and not finder.fits(list(keys)):
+        pairs += ((finder.wanted, value) for value in _reach(row, finder.wanted))
+    if _is_sample(keys):
+        inner = [pair for pair in keys["doc"] if normal(pair[0]) not in REPLY_NAMES]
+        if finder.fits([key for key, _ in pairs]):
+            inner = [pair for pair in inner if normal(pair[0]) == "id"]
+        # Of two ids or labels, the later counts.
+        pairs = [("id", keys.get("doc_id")), *inner, *pairs]
+    return pairs
+
+
+def _reach(row: Pairs, path: str) -> list[Any]:
+    """Give the values at a path such as ``doc.turns.0``. A repeated key makes several."""
+    values: list[Any] = [row]
+    for step in map(normal, path.split(".")):
+        nested = (
+            x if isinstance(x, Pairs) else enumerate(x) for x in values if isinstance(x, list)
+        )
+        values = [value for pairs in nested for key, value in pairs if normal(str(key)) == step]
+    return values
+
+
+def _is_sample(keys: dict[str, Any]) -> bool:
+    """Say whether this is a row of lm-eval's ``--log_samples``."""
+    return isinstance(keys.get("doc"), Pairs) and type(keys.get("resps")) is list
+
+
+def _replies(item: Item, sample: dict[str, Any]) -> list[Item]:
+    """Give an item for each reply. ``resps`` has a list for each request, of texts or of scores."""
+    requests = sample["resps"]
+    replies = requests[0] if len(requests) == 1 and type(requests[0]) is list else []
+    if item.reply is not None or not replies or not all(isinstance(x, str) for x in replies):
+        return [item]
+    numbered = item.id and len(replies) > 1
+    return [
+        replace(item, reply=reply, id=f"{item.id}.{number}" if numbered else item.id)
+        for number, reply in enumerate(replies, 1)
+    ]
 
 
 def _read_text(file: TextFile, finder: ColumnFinder) -> Iterator[Item]:
@@ -31,7 +188,11 @@ FORMATS = {
     "csv": read_table,
     "tsv": read_table,
 }
+
+
 _SUFFIXES = {"jsonl": "jsonl", "ndjson": "jsonl", "json": "json", "csv": "csv", "tsv": "tsv"}
+
+
 # Braces and square brackets can also open a problem.
 _JSON_START = re.compile(r'\s*(\{(?=\s*["}])|\[\s*(?:"|\{\s*"))')
 

@@ -1,19 +1,28 @@
-"""Step 3 of composing: from a configuration to objects."""
+"""From a configuration to objects."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 from nsr.core.pipeline.guard import Guard
 from nsr.core.pipeline.pipeline import Pipeline
-from nsr.core.pipeline.reference_solver import ReferenceSolver
 from nsr.core.registry.components import ComponentInfo
-from nsr.core.registry.options import Configuration
-from nsr.core.specs.knowledge import Grounded
+from nsr.core.registry.composition import Configuration
+from nsr.core.specs.abilities import Grounded
 from nsr.core.specs.solver import Solver
 from nsr.core.specs.task import Parser
+from nsr.core.values.attempts import Attempt, Request
 from nsr.core.values.errors import NsrError
-from nsr.core.values.paths import FilePath
+from nsr.core.values.types import FilePath
+
+
+class ReferenceSolver(Solver):
+    """Gives the reference answer. Its records are never shown or stored."""
+
+    name = "reference"
+
+    def solve(self, requests: Sequence[Request]) -> list[Attempt]:
+        return [Attempt(self.task.reference(each.problem), reply=self.name) for each in requests]
 
 
 def build_component(

@@ -10,14 +10,11 @@ from nsr.core.pipeline.guard import Guard
 from nsr.core.pipeline.pipeline import Pipeline
 from nsr.core.pipeline.problems import item_of
 from nsr.core.specs.abilities import Enumerable
-from nsr.core.specs.proofs import Certifiable, Proof
-from nsr.core.specs.solver import Solver, Strategy
-from nsr.core.specs.training import OnProgress, ignore_progress
+from nsr.core.specs.solver import Certifiable, OnProgress, Proof, Solver, Strategy, ignore_progress
 from nsr.core.values.errors import NsrError
-from nsr.core.values.html import fields_html
-from nsr.core.values.paths import FilePath
 from nsr.core.values.records import Record
-from nsr.core.values.text import shorten
+from nsr.core.values.text import fields_html, shorten
+from nsr.core.values.types import FilePath
 
 MAX_PROBLEMS = 5_000_000
 DEFAULT_HEIGHT = 3

@@ -7,7 +7,7 @@ from typing import Any
 from nsr.core.pipeline.grader import Grader
 from nsr.core.pipeline.guard import Guard
 from nsr.core.pipeline.problems import as_items, generate_items, parse_item
-from nsr.core.pipeline.step_grader import StepGrader
+from nsr.core.pipeline.steps import StepGrader
 from nsr.core.specs.solver import Solver
 from nsr.core.specs.task import Parser
 from nsr.core.values.attempts import Request

@@ -6,8 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from nsr.core.pipeline.guard import OUT_OF_MEMORY
-from nsr.core.specs.abilities import Partitioned
-from nsr.core.specs.files import ReadsFiles
+from nsr.core.specs.abilities import Partitioned, ReadsFiles
 from nsr.core.specs.task import Parser, Task
 from nsr.core.values.errors import LimitError, NsrError, ParseError, explain
 from nsr.core.values.items import Item

@@ -7,10 +7,9 @@ from nsr.core.formats.replies import read_reply
 from nsr.core.pipeline.compose import load_parser
 from nsr.core.registry.components import Choice
 from nsr.core.registry.registry import Registry
-from nsr.core.specs.abilities import Promptable
-from nsr.core.specs.rewards import Rewarding
+from nsr.core.specs.abilities import Promptable, Rewarding
 from nsr.core.values.errors import LimitError, NsrError
-from nsr.core.values.paths import FilePath
+from nsr.core.values.types import FilePath
 
 
 def reward_function(

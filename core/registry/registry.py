@@ -9,12 +9,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from nsr.core.registry.components import BASES, PLURALS, Choice, ComponentInfo
-from nsr.core.registry.discovery import discover
-from nsr.core.registry.experiment_file import ExperimentSpec
-from nsr.core.registry.registry_file import NamedPipeline, read_experiment, read_registry_file
+from nsr.core.registry.components import BASES, PLURALS, Choice, ComponentInfo, discover
+from nsr.core.registry.files import (
+    ExperimentSpec,
+    NamedPipeline,
+    OptionTable,
+    read_experiment,
+    read_registry_file,
+)
 from nsr.core.registry.settings import Setting, describe_options, table_settings
-from nsr.core.registry.yaml_files import OptionTable
 from nsr.core.values.errors import NsrError
 from nsr.core.values.text import suggest
 

@@ -1,9 +1,13 @@
 """Optional abilities of a task. General solvers and strategies need these, not a named task."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
+from nsr.core.specs.task import Parser
+from nsr.core.values.attempts import Step
+from nsr.core.values.items import Item
 from nsr.core.values.records import Record
 from nsr.core.values.trees import Tree
 
@@ -156,4 +160,182 @@ class Promptable(Protocol):
         nsr has found the text and removed its Markdown. ``form`` is ``tagged``; ``marked``, as by
         "the answer is", where it may run on into prose; or ``bare``, for a whole reply. Outside
         tags, accept only what the problem's own words can make.
+        """
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    """One rule of a context-free grammar, with the value of what it derives.
+
+    Attributes:
+        head: The nonterminal that the rule defines.
+        body: One symbol or more. A symbol that is no rule's head is a token.
+        value: Computes the head's value from those of the body's nonterminals, in order.
+            Values must be hashable.
+
+    Examples:
+        >>> Rule("sum", ("(", "sum", "+", "sum", ")"), lambda a, b: (a + b) % 5).value(3, 4)
+        2
+    """
+
+    head: str
+    body: tuple[str, ...]
+    value: Callable[..., Any]
+
+
+@runtime_checkable
+class Grammatical(Protocol):
+    """Problems are written in a context-free language whose expressions have finitely many values.
+
+    A solver can draw training data from the grammar, and be proved right on all that it derives.
+    """
+
+    def grammar(self) -> Sequence[Rule]:
+        """List the rules.
+
+        Returns:
+            The rules. The first one's head derives whole problems, and its values are their
+            answers. So are the values of a rule that encloses something between two tokens.
+        """
+
+    def written_tokens(self, problem: Any) -> Sequence[str]:
+        """Give a problem's tokens as they were written, with the writer's own brackets.
+
+        If the grammar has all of these tokens, it must derive them in this order.
+        """
+
+    def read_tokens(self, tokens: Sequence[str]) -> Any:
+        """Make the problem that is written with these tokens, which the grammar derives."""
+
+
+@runtime_checkable
+class Rewarding(Protocol):
+    """Some correct answers are better than others, and ``reward_function`` should say so."""
+
+    def reward(self, problem: Any, answer: Any) -> float:
+        """Give 0 for a wrong answer, 1 for a best one, and a share for one in between."""
+
+
+@runtime_checkable
+class ReadsFiles(Protocol):
+    """The task has file formats of its own, which ``--input`` then reads."""
+
+    def file_readers(self) -> Mapping[str, Callable[[Iterable[str], str], Iterable[Item]]]:
+        """Give a reader for each format.
+
+        Returns:
+            The readers by the format's name in lower case, which is also its suffix without the
+            dot. A reader takes the file's lines and its name for messages, and gives items. It
+            raises ``NsrError`` if the file as a whole is wrong.
+        """
+
+    def file_parser(self) -> Parser[Any]:
+        """Give the parser of those items' texts. nsr rewrites them for any other parser."""
+
+
+@runtime_checkable
+class ReadsRows(Protocol):
+    """A problem can be spread over several columns of a table, or keys of a JSON object."""
+
+    def reads_columns(self, names: Sequence[str]) -> bool:
+        """Say whether ``read_row`` can make a problem from these columns.
+
+        nsr does not ask if the user chose a column, or if there is one called ``input``.
+
+        Args:
+            names: A possible header, or an object's keys, trimmed and in lower case.
+
+        Raises:
+            ValueError: These are the task's columns, but it is not clear which holds what.
+        """
+
+    def read_row(self, row: Mapping[str, Any]) -> Item:
+        """Make the item of one row.
+
+        Args:
+            row: The values by the names that ``reads_columns`` accepted. A missing cell is None.
+
+        Returns:
+            An item with the problem's text, or with an ``error``. nsr adds the source and the
+            reply and, unless the item has its own, the id and the label.
+        """
+
+
+@dataclass(frozen=True)
+class Inspection:
+    """What a task finds in its knowledge base.
+
+    Attributes:
+        usable: False if a fault leaves nothing to conclude from the base.
+        lines: The findings, for people.
+        details: The same, as JSON values.
+    """
+
+    usable: bool
+    lines: Sequence[Step] = ()
+    details: Mapping[str, Any] = field(default_factory=dict)
+
+
+@runtime_checkable
+class Grounded(Protocol):
+    """Problems can be posed against a knowledge base, which the task reads."""
+
+    def load_kb(self, path: Path, parser: Parser[Any]) -> None:
+        """Read the background of every later problem.
+
+        Args:
+            path: The file given with ``--kb``.
+            parser: The parser that the user chose.
+
+        Raises:
+            NsrError: The file cannot be read in full.
+        """
+
+    def inspect_kb(self, problem: Any | None) -> Inspection:
+        """Report on the base.
+
+        Args:
+            problem: If given, the report also shows how the base bears on it.
+
+        Returns:
+            The findings.
+        """
+
+    def export_kb(self, path: Path, problem: Any | None) -> None:
+        """Write the base to a file.
+
+        Args:
+            path: The file. Its suffix names the format.
+            problem: If given, its proof is highlighted.
+
+        Raises:
+            NsrError: The format is unknown, or the file cannot be written.
+        """
+
+
+@runtime_checkable
+class Queryable(Protocol):
+    """The task can list every proof of a problem, and everything that follows from premises."""
+
+    def list_proofs(self, problem: Any, limit: int) -> Inspection:
+        """List the minimal proofs of a problem.
+
+        Args:
+            problem: As the parser gave it.
+            limit: The most proofs to list.
+
+        Returns:
+            The proofs, shortest first, and whether there are more.
+        """
+
+    def list_consequences(self, parser: Parser[Any], text: str, term: str | None) -> Inspection:
+        """List what follows from the knowledge base and from further premises.
+
+        Args:
+            parser: The parser that the user chose.
+            text: The further premises. It may be empty.
+            term: If given, only what follows about this term is listed.
+
+        Returns:
+            The consequences, each with its premises.
         """

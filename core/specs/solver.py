@@ -1,15 +1,19 @@
-"""Solver and Strategy: what answers problems, and what wraps it."""
+"""Solver and Strategy, and what a solver can add: training, a proof, and named weights."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
 from random import Random
-from typing import Any, ClassVar, Generic
+from typing import Any, ClassVar, Generic, Literal, Protocol, runtime_checkable
 
-from nsr.core.specs.options import Component
-from nsr.core.specs.task import Task
+from nsr.core.specs.options import Component, Options
+from nsr.core.specs.task import Parser, Task
 from nsr.core.values.attempts import Attempt, Failure, Request
-from nsr.core.values.generics import Answer, Problem
+from nsr.core.values.types import Answer, Problem
+
+OnProgress = Callable[[int, int, Mapping[str, float]], None]
+"""A callback that gets the steps done, the steps in all, and figures such as ``loss``."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -158,3 +162,147 @@ class Strategy(Solver[Problem, Answer]):
 
     def refusal(self, problem: Problem) -> Refusal | None:
         return self.inner.refusal(problem)
+
+
+def ignore_progress(done: int, total: int, figures: Mapping[str, float]) -> None:
+    """The progress callback of a caller who wants none."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainingJob:
+    """What the user asked to have trained.
+
+    Attributes:
+        out: The checkpoint to write.
+        steps: How many optimizer steps. None leaves the number to the solver.
+        seed: The seed of the weights and the data.
+        problems: The user's own problems. None leaves the data to the solver.
+        parser: For a solver that reads training data of its own.
+        overwrite: Whether another run's files at ``out`` may be replaced.
+        on_progress: Takes the steps done, the steps in all, and current figures such as the loss.
+        evaluate: Takes a checkpoint of the network so far, and gives its accuracies by label.
+            They go into the training curve, and have no effect on the weights.
+        evaluations: How often to call ``evaluate``: at even intervals, ending at the last step.
+        tensorboard: A folder for TensorBoard's event files.
+    """
+
+    out: Path
+    steps: int | None = None
+    seed: int = 0
+    problems: Sequence[Any] | None = None
+    parser: Parser[Any] | None = None
+    overwrite: bool = False
+    on_progress: OnProgress = ignore_progress
+    evaluate: Callable[[Path], Mapping[str, float]] | None = None
+    evaluations: int = 10
+    tensorboard: Path | None = None
+
+
+class Trainable(ABC):
+    """A mixin for solvers that can be trained. Their option ``checkpoint`` loads the result.
+
+    Attributes:
+        TrainingOptions: The options that ``nsr train`` takes for this solver.
+    """
+
+    TrainingOptions: ClassVar[type[Options]] = Options
+
+    @classmethod
+    @abstractmethod
+    def train(cls, task: Any, options: Any, job: TrainingJob) -> Mapping[str, Any]:
+        """Write a checkpoint to ``job.out``.
+
+        This is a class method because a solver cannot be made until its checkpoint exists.
+
+        Args:
+            task: The task to learn.
+            options: An instance of ``TrainingOptions``.
+            job: Where to write, for how long to train, and on what.
+
+        Returns:
+            Figures about the training, as JSON values. Reports plot the one named ``curve``: a
+            list of points, each with ``step``, ``loss`` and perhaps ``accuracy`` by label.
+        """
+
+    @classmethod
+    def training_source(cls, task: Any, options: Any) -> Literal["generated", "domain"] | None:
+        """Say where the problems come from when the user gives none.
+
+        With this, nsr can tell the user of a task option that the training would ignore.
+
+        Args:
+            task: The task to learn.
+            options: An instance of ``TrainingOptions``.
+
+        Returns:
+            ``generated`` for ``task.generate``, ``domain`` for ``task.domain``, and otherwise None.
+        """
+        return None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Proof:
+    """What a solver's own check found. It holds if it is decided and has no counterexample.
+
+    Attributes:
+        scope: One word for programs: ``all`` for every problem of the task's language, or
+            ``steps`` for every step that recursion can ask about.
+        covers: The same for people, to follow "right on", such as "every expression".
+        checked: How many cases were checked.
+        unit: What those cases are, in the plural.
+        counterexamples: Problems that the solver gets wrong, shortest first. nsr solves the
+            first few again, to show them and to confirm that they are wrong.
+        lists_all: Whether these are all that it gets wrong in this scope. Otherwise nsr takes it
+            that the check stopped at them, and says "at least" of their number.
+        undecided: Why the check could not be finished, if so.
+        smallest_margin: The least lead of any choice that the solver made.
+        details: Further figures, as JSON values.
+        draw: Gives a drawing of the solver in Graphviz's language DOT, for ``--draw``.
+    """
+
+    scope: str
+    covers: str
+    checked: int
+    unit: str = "problems"
+    counterexamples: Sequence[Any] = ()
+    lists_all: bool = False
+    undecided: str | None = None
+    smallest_margin: float | None = None
+    details: Mapping[str, Any] = field(default_factory=dict)
+    draw: Callable[[], str] | None = None
+
+
+@runtime_checkable
+class Certifiable(Protocol):
+    """A solver that has a stronger check than solving every problem up to a height."""
+
+    def prove(self, strategies: Sequence[Strategy], on_progress: OnProgress) -> Proof | None:
+        """Check the solver. ``nsr certify`` calls this unless it is given a height.
+
+        Args:
+            strategies: The strategies around the solver, outermost first.
+            on_progress: Takes the work done, the work in all, and current figures.
+
+        Returns:
+            The result, or None if the proof says nothing about the solver under these
+            strategies. nsr then solves every problem up to a height.
+        """
+
+
+@runtime_checkable
+class LoadsByName(Protocol):
+    """A solver loads a model by a name, under which the weights can change.
+
+    A run stores what identifies them, and does not resume once that differs.
+    """
+
+    @staticmethod
+    def named_weights(options: Any) -> Mapping[str, str]:
+        """Identify the weights without loading them.
+
+        Args:
+            options: The solver's options, for solving or for training.
+
+        Returns:
+            A hash or a revision by each model's name. A model that cannot be found is left out.
+        """

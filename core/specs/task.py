@@ -8,9 +8,9 @@ from typing import Any, ClassVar, Generic
 
 from nsr.core.specs.options import Component
 from nsr.core.values.attempts import Step
-from nsr.core.values.generics import Answer, Problem
 from nsr.core.values.hashes import derive_seed
 from nsr.core.values.records import Record
+from nsr.core.values.types import Answer, Problem
 
 
 @dataclass(frozen=True)

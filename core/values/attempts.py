@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from random import Random
 from typing import Any, Generic, Literal, NamedTuple
 
-from nsr.core.values.generics import Answer, Problem
 from nsr.core.values.hashes import derive_seed
+from nsr.core.values.types import Answer, Problem
 
 
 @dataclass(frozen=True, slots=True)

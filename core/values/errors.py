@@ -1,7 +1,5 @@
 """The errors that nsr raises on purpose."""
 
-from rich.cells import cell_len
-
 from nsr.core.values.text import printable
 
 _EXCERPT_RADIUS = 32
@@ -53,6 +51,8 @@ class ParseError(NsrError):
     """
 
     def __init__(self, message: str, text: str, offset: int) -> None:
+        from rich.cells import cell_len  # Here, to keep it out of every command's start.
+
         super().__init__(message, text, offset)
         self.message = message
         start = text.rfind("\n", 0, offset) + 1

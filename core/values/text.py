@@ -1,9 +1,20 @@
-"""Small tools for putting users' text into messages."""
+"""Users' and plugins' text in messages, in JSON that any reader accepts, and in a notebook."""
 
 import difflib
 import json
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Mapping
+from html import escape
+from numbers import Integral, Real
 from typing import Any
+
+_PLAIN = frozenset({str, int, bool, type(None)})
+# This also ends a value that contains itself.
+_MOST_LEVELS = 40
+
+_WIDTH = 5000
+_CELL = "text-align: left; vertical-align: top"
+_CODE = "white-space: pre-wrap; font-family: monospace"
 
 
 def printable(text: str) -> str:
@@ -67,3 +78,51 @@ def suggest(name: str, valid: Iterable[str]) -> str:
     if nearest := difflib.get_close_matches(name.lower(), choices):
         return f"did you mean {' or '.join(nearest)}?"
     return f"choose from {', '.join(choices)}" if choices else "there are none"
+
+
+def json_value(value: Any, within: tuple[int, ...] = ()) -> Any:
+    """Turn NaN and infinities into None, and keys and objects that JSON lacks into text."""
+    if type(value) in _PLAIN:
+        return value
+    if isinstance(value, Real):
+        if isinstance(value, Integral):
+            return int(value)
+        return float(value) if math.isfinite(value) else None
+    if not isinstance(value, Mapping | list | tuple):
+        return value if isinstance(value, str) else str(value)
+    if id(value) in within or len(within) == _MOST_LEVELS:
+        return "..."
+    within = (*within, id(value))
+    if isinstance(value, Mapping):
+        return {
+            key if type(key) is str else _key(key): each
+            if type(each) in _PLAIN
+            else json_value(each, within)
+            for key, each in value.items()
+        }
+    return [json_value(each, within) for each in value]
+
+
+def json_text(value: Any, *, indent: int | None = None) -> str:
+    return json.dumps(json_value(value), indent=indent)
+
+
+def _key(key: Any) -> str:
+    return json.dumps(key) if isinstance(key, int | float | None) else str(key)
+
+
+def fields_html(title: str, fields: Mapping[str, Any]) -> str:
+    """Give a table of JSON values by name, without the empty ones. Their text stays text."""
+    rows = "".join(
+        f'<tr><th style="{_CELL}">{_text(name)}</th>'
+        f'<td style="{_CELL}; {_CODE}">{_text(value)}</td></tr>'
+        for name, value in fields.items()
+        if value not in (None, "", [], (), {})
+    )
+    # These classes keep a notebook from reading dollar signs as mathematics.
+    heading = f"<p><strong>{_text(title)}</strong></p>"
+    return f'<div class="tex2jax_ignore mathjax_ignore">{heading}<table>{rows}</table></div>'
+
+
+def _text(value: Any) -> str:
+    return escape("\n".join(map(printable, shorten(value_text(value), _WIDTH).split("\n"))))

@@ -3,10 +3,11 @@
 ``Formula`` is public: it is both the problem that a Boolean solver gets and the answer it gives.
 """
 
-import nsr
-from nsr.plugins.boolean.logic.formula import Formula
+import lazy_loader
 
-__all__ = ["Formula"]
+import nsr
+
+__getattr__, _, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
 
 @nsr.hookimpl

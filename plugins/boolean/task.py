@@ -12,14 +12,17 @@ from weakref import WeakKeyDictionary
 from pydantic import Field, model_validator
 
 import nsr
-from nsr.plugins.boolean.data.domain import count_formulas, list_formulas
-from nsr.plugins.boolean.data.samplers import MAX_DEPTHS, MAX_VARIABLES, SAMPLERS, variable_names
-from nsr.plugins.boolean.language.closed_grammar import RULES
-from nsr.plugins.boolean.language.dimacs import read_dimacs
+from nsr.plugins.boolean.data.formulas import (
+    MAX_DEPTHS,
+    MAX_VARIABLES,
+    RULES,
+    SAMPLERS,
+    count_formulas,
+    list_formulas,
+    variable_names,
+)
 from nsr.plugins.boolean.language.notation import Notation, readable_tokens, spell
 from nsr.plugins.boolean.language.parser import InfixParser, parse_formula
-from nsr.plugins.boolean.language.pla import read_pla
-from nsr.plugins.boolean.language.replies import read_formula
 from nsr.plugins.boolean.logic.cases import Assignment, assignments, from_cases, substitute
 from nsr.plugins.boolean.logic.expansion import expand, size
 from nsr.plugins.boolean.logic.formula import (
@@ -34,8 +37,7 @@ from nsr.plugins.boolean.logic.formula import (
 from nsr.plugins.boolean.logic.grading import Criterion, grade, saving
 from nsr.plugins.boolean.logic.minimize import Shortest, shortest
 from nsr.plugins.boolean.logic.order import arranged, as_written, hazard, shortest_safe
-from nsr.plugins.boolean.logic.sat import Deadline
-from nsr.plugins.boolean.logic.semantics import counterexample
+from nsr.plugins.boolean.logic.semantics import Deadline, counterexample
 
 log = logging.getLogger(__name__)
 
@@ -177,7 +179,7 @@ class BooleanTask(
 
     def describe(self, problem: Formula) -> dict[str, Any]:
         height, variables = problem.tree.height, len(problem.variables)
-        return {"depth": problem.depth, nsr.HEIGHT_DETAIL: height, "variables": variables}
+        return {"depth": problem.depth, "height": height, "variables": variables}
 
     def dump_answer(self, answer: Formula) -> str:
         with contextlib.suppress(nsr.LimitError):  # Then it can only be shown as it was given.
@@ -254,6 +256,8 @@ class BooleanTask(
         return parse_formula(" ".join(tokens))
 
     def file_readers(self) -> Mapping[str, Callable[[Iterable[str], str], Iterable[nsr.Item]]]:
+        from nsr.plugins.boolean.language.files import read_dimacs, read_pla
+
         return {"pla": read_pla, "cnf": read_dimacs}
 
     def file_parser(self) -> InfixParser:
@@ -274,6 +278,8 @@ class BooleanTask(
         return spell(readable_tokens(answer), "plain")
 
     def read_answer(self, problem: Formula, text: str, form: str) -> Formula | None:
+        from nsr.plugins.boolean.language.replies import read_formula  # With all three parsers.
+
         answer = read_formula(problem, text, form)
         return as_written(answer) if answer and problem.program else answer
 

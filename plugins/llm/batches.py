@@ -14,8 +14,7 @@ from typing import Any, TypeVar
 
 import nsr
 from nsr.plugins.llm.cache import Cache, PendingBatch, Reply
-from nsr.plugins.llm.faults import Fault
-from nsr.plugins.llm.remote import RemoteModel
+from nsr.plugins.llm.remote import Fault, RemoteModel
 from nsr.plugins.llm.solver import Call, Outcome
 
 log = logging.getLogger(__name__)

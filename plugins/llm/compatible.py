@@ -9,8 +9,7 @@ from pydantic import Field
 
 import nsr
 from nsr.plugins.llm.cache import Reply, Stop
-from nsr.plugins.llm.faults import Fault
-from nsr.plugins.llm.remote import BROKEN_STREAM, RemoteModel, RemoteOptions
+from nsr.plugins.llm.remote import BROKEN_STREAM, Fault, RemoteModel, RemoteOptions
 from nsr.plugins.llm.solver import missing_extra
 
 log = logging.getLogger(__name__)

@@ -175,5 +175,5 @@ class LanguageModel(nsr.Solver):
             usage=nsr.Usage(
                 0, reply.input_tokens, reply.output_tokens, cost * self.price_share / 1e6
             ),
-            details={nsr.STOP_DETAIL: reply.stop, **lengths},
+            details={"stop": reply.stop, **lengths},
         )

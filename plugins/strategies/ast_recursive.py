@@ -7,9 +7,8 @@ from typing import Any, cast
 from pydantic import Field
 
 import nsr
-from nsr.plugins.strategies.reduction import Reduction
 from nsr.plugins.strategies.tracing import outcome
-from nsr.plugins.strategies.waves import Job, Question, Waves, past_limit
+from nsr.plugins.strategies.waves import Job, Question, Reduction, Waves, past_limit
 
 _DEFAULT_HEIGHT = 4
 
@@ -130,7 +129,7 @@ class AstRecursive(nsr.Strategy):
         attempt = own.built_on([question.attempt for question in inquiry.asked])
         # That a part was seen in training says nothing about the whole.
         was_whole = not (inquiry.conditions or inquiry.is_cut)
-        marks = attempt.marks if was_whole else attempt.marks - {nsr.SEEN_IN_TRAINING_MARK}
+        marks = attempt.marks if was_whole else attempt.marks - {"seen-in-training"}
         return replace(attempt, marks=marks, steps=own.steps)
 
     def _join(self, inquiry: _Inquiry) -> nsr.Attempt:

@@ -32,7 +32,7 @@ class _Trial:
     attempts: list[nsr.Attempt] = field(default_factory=list)
     steps: list[nsr.Step] = field(default_factory=list)
     answer: Any = None
-    origin: str = nsr.REJECTED_FAILURE
+    origin: str = "rejected"
 
     @property
     def worth_drawing(self) -> bool:
@@ -78,7 +78,7 @@ class Verified(nsr.Strategy):
             trial.attempts.append(attempt)
             if not attempt.failure:
                 trial.answer = self.task.check(trial.request.problem, attempt.answer)
-            verdict = nsr.REJECTED_FAILURE
+            verdict = "rejected"
             if trial.answer is not None:
                 verdict = "accepted" if trial.answer == attempt.answer else "trimmed"
                 own = verdict == "trimmed" and solver is self.inner
@@ -111,6 +111,6 @@ class Verified(nsr.Strategy):
             message = (
                 f"the check rejected {nsr.counted(len(answers), 'answer')}, the last being {last}"
             )
-            return nsr.Failure("wrong", nsr.REJECTED_FAILURE, message)
+            return nsr.Failure("wrong", "rejected", message)
         failure = [attempt.failure for attempt in attempts if attempt.failure][-1]
-        return failure if failure.status in _FINAL else replace(failure, code=nsr.REJECTED_FAILURE)
+        return failure if failure.status in _FINAL else replace(failure, code="rejected")

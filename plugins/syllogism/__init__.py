@@ -4,11 +4,11 @@ A solver gets a ``Query``, whose premises and hypothesis are ``Proposition``s, a
 ``Selection``.
 """
 
-import nsr
-from nsr.plugins.syllogism.logic.propositions import Proposition
-from nsr.plugins.syllogism.logic.query import Query, Selection
+import lazy_loader
 
-__all__ = ["Proposition", "Query", "Selection"]
+import nsr
+
+__getattr__, _, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
 
 @nsr.hookimpl

@@ -12,7 +12,7 @@ from nsr.plugins.syllogism.language.doubts import DOUBTFUL_MERGE, doubts
 from nsr.plugins.syllogism.language.shapes import key_of
 from nsr.plugins.syllogism.language.words import is_notation
 from nsr.plugins.syllogism.language.writing import sentences_of
-from nsr.plugins.syllogism.logic.citations import cited
+from nsr.plugins.syllogism.logic.propositions import cited
 from nsr.plugins.syllogism.logic.query import Query, Selection, decide
 
 log = logging.getLogger(__name__)

@@ -9,12 +9,10 @@ from typing import Any
 
 import nsr
 from nsr.plugins.syllogism import grading
+from nsr.plugins.syllogism.data.generator import Series
 from nsr.plugins.syllogism.data.options import SyllogismOptions
-from nsr.plugins.syllogism.data.protocol import Protocol
-from nsr.plugins.syllogism.data.sampling import Series
+from nsr.plugins.syllogism.data.splits import Protocol
 from nsr.plugins.syllogism.inspection import questions
-from nsr.plugins.syllogism.inspection.export import export
-from nsr.plugins.syllogism.inspection.findings import inspect
 from nsr.plugins.syllogism.language import replies
 from nsr.plugins.syllogism.language.background import Background
 from nsr.plugins.syllogism.language.datasets import Layout, Verdict, read_label
@@ -179,6 +177,8 @@ class SyllogismTask(
         self._series = None
 
     def inspect_kb(self, problem: Query | None) -> nsr.Inspection:
+        from nsr.plugins.syllogism.inspection.findings import inspect  # It needs networkx.
+
         return inspect(self.background, problem)
 
     def list_proofs(self, problem: Query, limit: int) -> nsr.Inspection:
@@ -191,6 +191,8 @@ class SyllogismTask(
         return questions.list_consequences(*reader.parse_premises(text), term)
 
     def export_kb(self, path: Path, problem: Query | None) -> None:
+        from nsr.plugins.syllogism.inspection.export import export  # It needs networkx.
+
         if problem:
             export(path, problem.base, problem.hypothesis)
         else:

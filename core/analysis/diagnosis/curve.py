@@ -10,10 +10,8 @@ from functools import lru_cache
 from random import Random
 from typing import Any
 
-from nsr.core.analysis.diagnosis.cells import Cell, Cells
-from nsr.core.analysis.diagnosis.counts import Row, StepCounts
-from nsr.core.analysis.diagnosis.error_model import ErrorModel
-from nsr.core.analysis.diagnosis.predictor import Predictor, recursion_of
+from nsr.core.analysis.diagnosis.predictor import ErrorModel, Predictor, recursion_of
+from nsr.core.analysis.diagnosis.survey import Cell, Cells, Row, StepCounts
 from nsr.core.experiments.restoring import Restorer
 from nsr.core.pipeline.problems import parse_item
 from nsr.core.specs.task import Parser

@@ -1,24 +1,158 @@
 """One reading of a run's records, which counts their steps and lists their failures."""
 
+import json
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
-from nsr.core.analysis.diagnosis.cells import Cell, Cells
-from nsr.core.analysis.diagnosis.counts import ErrorRates, Row, StepCounts, shares, whole_step
+from nsr.core.analysis.series import Run, coordinates, name_series
+from nsr.core.experiments.folder import latest_records
+from nsr.core.experiments.manifest import CellEntry
 from nsr.core.experiments.restoring import Restorer
 from nsr.core.pipeline.problems import parse_item
 from nsr.core.specs.abilities import Diagnosable
+from nsr.core.values.contracts import HEIGHT_DETAIL
 from nsr.core.values.errors import NsrError
 from nsr.core.values.items import Item
-from nsr.core.values.records import Record
-from nsr.core.values.step_rows import STEPS_FIELD, UNCHECKED, StepRow, step_rows
+from nsr.core.values.records import RIGHT, STEPS_FIELD, UNCHECKED, Record, StepRow, step_rows
 from nsr.core.values.text import counted, shorten
+
+Row = dict[str, Any]
+
+# Longer steps do not recur, and past this many the commonest have long been met.
+_LONGEST_STEP, _MOST_STEPS = 1000, 500_000
+_WORST_KEPT = 100
 
 _TEXT_KEPT = 1000
 _FAULTS_KEPT = 100
 _NO_STEP = dict.fromkeys(("step", "answer", "expected", "verdict", "wave", "node", "case"))
+
+
+@dataclass(frozen=True, eq=False)
+class Cell:
+    entry: CellEntry
+    pipeline: str
+    point: Mapping[str, Any]
+    solver: str
+    """Equal for the cells that have the same solver, set in the same way."""
+
+
+class Cells:
+    """The cells of one task. ``axes`` are further options to group by, beside the report's own."""
+
+    def __init__(self, run: Run, task: str, axes: Sequence[str]) -> None:
+        self._run, manifest = run, run.manifest
+        self.by = list(dict.fromkeys([*(manifest.report.by or manifest.sweep), *axes]))
+        every = list(dict.fromkeys([*manifest.sweep, *self.by]))
+        (names,) = name_series([run], every, self.by)
+        self._numbered = {
+            number: Cell(entry, name, coordinates(entry, every), _solver(entry))
+            for number, (entry, name) in enumerate(zip(manifest.cells, names, strict=True), 1)
+            if entry.task == task
+        }
+        self.all = list(self._numbered.values())
+        self.pipelines = list(dict.fromkeys(cell.pipeline for cell in self.all))
+
+    def records(self) -> Iterator[tuple[Cell, dict[str, Any]]]:
+        for record in latest_records(self._run.folder, self._run.manifest.cells):
+            if cell := self._numbered.get(record["cell"]):
+                yield cell, record
+
+    def place(self, point: Mapping[str, Any], fields: Mapping[str, Any]) -> dict[str, Any]:
+        """Give the ``by`` of a report's row."""
+        return {name: point.get(name, fields.get(name)) for name in self.by}
+
+
+def _solver(entry: CellEntry) -> str:
+    own = {name: each for name, each in entry.options.items() if name != entry.task}
+    return json.dumps([entry.series, entry.checkpoint, own], sort_keys=True)
+
+
+@dataclass(slots=True)
+class Outcomes:
+    """How one step was answered. Answers are JSON text, so that any of them can be a key."""
+
+    height: int
+    operator: str | None
+    expected: str
+    asked: int = 0
+    errors: Counter[tuple[str, str]] = field(default_factory=Counter)
+    """By verdict and answer."""
+
+    @property
+    def wrong(self) -> int:
+        return self.errors.total()
+
+
+class StepCounts:
+    """The outcomes of each distinct step. Those that cannot recur are pooled by their shape."""
+
+    def __init__(self) -> None:
+        self.by_text: dict[str, Outcomes] = {}
+        self.pooled: dict[tuple[int, str | None, str], Outcomes] = {}
+
+    def add(self, row: StepRow) -> None:
+        assert row.step is not None
+        if row.verdict == UNCHECKED or row.height is None:
+            return
+        if (own := self.by_text.get(row.step)) is None:
+            shape = (
+                row.height,
+                row.operator,
+                json.dumps(row.expected if row.is_wrong else row.answer),
+            )
+            if len(row.step) <= _LONGEST_STEP and len(self.by_text) < _MOST_STEPS:
+                own = self.by_text[row.step] = Outcomes(*shape)
+            else:
+                own = self.pooled.setdefault(shape, Outcomes(*shape))
+        own.asked += row.times
+        if row.is_wrong:
+            own.errors[row.verdict, json.dumps(row.answer)] += row.times
+
+    def worst(self) -> Iterator[Row]:
+        wrong = [(text, own) for text, own in self.by_text.items() if own.errors]
+        wrong.sort(key=lambda each: (-each[1].wrong, each[1].asked, len(each[0]), each[0]))
+        for text, own in wrong[:_WORST_KEPT]:
+            (verdict, answer), _ = own.errors.most_common(1)[0]
+            yield {
+                "step": text,
+                **shares(own.asked, own.wrong),
+                "verdict": verdict,
+                "answer": json.loads(answer),
+                "expected": json.loads(own.expected),
+            }
+
+
+class ErrorRates:
+    """How many were asked and how many were wrong, for each value of each property."""
+
+    def __init__(self) -> None:
+        self._counts: dict[str, dict[Any, list[int]]] = defaultdict(dict)
+
+    def add(self, properties: Mapping[str, Any], is_wrong: bool, times: int = 1) -> None:
+        for name, value in properties.items():
+            if value is not None:
+                own = self._counts[name].setdefault(value, [0, 0])
+                own[0] += times
+                own[1] += times * is_wrong
+
+    def rows(self) -> Iterator[Row]:
+        for name, counts in self._counts.items():
+            for value in sorted(counts, key=lambda each: (isinstance(each, str), each)):
+                yield {"property": name, "value": value, **shares(*counts[value])}
+
+
+def shares(asked: int, wrong: int) -> Row:
+    return {"asked": asked, "wrong": wrong, "rate": wrong / asked if asked else None}
+
+
+def whole_step(record: Mapping[str, Any]) -> StepRow:
+    """With no strategy, the problem was the only step, so its record says all."""
+    verdict = RIGHT if record["status"] == "correct" else record["status"]
+    height, answer = record.get(HEIGHT_DETAIL), record.get("answer")
+    return StepRow(record["input"], answer, verdict, 1, height, None, 1, record.get("expected"))
 
 
 class Survey:

@@ -1,15 +1,184 @@
-"""A report's figures by name."""
+"""A report's figures by name, with those of statuses, cost, means and training."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import matplotlib
+from matplotlib.ticker import PercentFormatter
 
 from nsr.core.analysis.figures.accuracy import accuracy_figure
-from nsr.core.analysis.figures.canvas import STYLE, Canvas
-from nsr.core.analysis.figures.chart import charts_of
-from nsr.core.analysis.figures.outcomes import cost_figure, means_figure, status_figure
-from nsr.core.analysis.figures.training import training_figure
+from nsr.core.analysis.figures.chart import (
+    STYLE,
+    Canvas,
+    Chart,
+    charts_of,
+    left_out,
+    line_styles,
+    log_scale,
+    note,
+    tidy,
+)
+from nsr.core.analysis.series import Wording
+from nsr.core.analysis.tables import Row
 from nsr.core.analysis.totals import Totals
+from nsr.core.registry.files import TASK
+from nsr.core.values.text import printable, shorten
+
+_MOST_BARS, _MOST_MEANS = 120, 4
+_COLOURS = {
+    "correct": "#009e73",
+    "wrong": "#d55e00",
+    "unparsed": "#e69f00",
+    "truncated": "#f0e442",
+    "refused": "#cc79a7",
+    "unsupported": "#bbbbbb",
+    "invalid": "#56b4e9",
+    "error": "#000000",
+}
+_COSTS = {"calls": ("calls",), "tokens": ("input_tokens", "output_tokens"), "seconds": ("seconds",)}
+
+_MOST_TRAININGS, _MOST_ACCURACIES, _MOST_TASKS = 24, 5, 6
+
+Lines = dict[tuple[str, int], list[tuple[float, float]]]
+"""The points of each training and seed."""
+
+
+def status_figure(charts: Sequence[Chart]) -> Canvas:
+    bars = [
+        (
+            ", ".join(
+                filter(
+                    None,
+                    (
+                        chart.title,
+                        line.name,
+                        chart.words.point({chart.field: chart.value(row)}).strip(),
+                    ),
+                )
+            ),
+            row,
+        )
+        for chart in charts
+        for line in chart.lines
+        for row in line.measured
+    ][:_MOST_BARS]
+    labels = [printable(shorten(label)) for label, _ in bars]
+    figure = Canvas(5 + 0.065 * max(map(len, labels)), 0.9 + 0.18 * len(bars))
+    axes, places, left = figure.subplots(), range(len(bars)), [0.0] * len(bars)
+    keys = []
+    for status, colour in _COLOURS.items():
+        if any(shares := [row[status] / row["n"] for _, row in bars]):
+            keys.append((axes.barh(places, shares, left=left, color=colour), status))
+            left = [a + b for a, b in zip(left, shares, strict=True)]
+    axes.set_yticks(places, labels, fontsize=8)
+    axes.set(xlim=(0, 1), ylim=(len(bars) - 0.4, -0.6))
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    cut = f" (the first {len(bars)} rows)" if len(bars) < len(charts[0].report.rows) else ""
+    axes.set_title(f"Statuses{cut}", fontsize=10)
+    figure.add_legend(keys)
+    return figure
+
+
+def cost_figure(charts: Sequence[Chart]) -> Canvas:
+    figure, keys = Canvas(10, 3.2 * len(charts)), []
+    for chart, panels in zip(charts, figure.subplots(len(charts), 3, squeeze=False), strict=True):
+        for axes, (name, fields) in zip(panels, _COSTS.items(), strict=True):
+            positive = []
+            for line in chart.lines:
+                ys = [sum(row[each] for each in fields) / row["n"] for row in line.rows]
+                positive += [y for y in ys if y > 0]
+                keys.append((axes.plot(line.xs, ys, **line.style)[0], line.label))
+            if positive and max(positive) > 30 * min(positive):
+                log_scale(axes)
+            else:
+                axes.set_ylim(0, 1.1 * max(positive, default=1))
+            chart.dress(axes, f"{name} per problem")
+    figure.add_legend(keys + left_out(charts))
+    return figure
+
+
+def means_figure(charts: Sequence[Chart]) -> Canvas | None:
+    """Draw each mean along the axis and, of exactly two, the second against the first."""
+    report = charts[0].report
+    if not (names := report.means[:_MOST_MEANS]):
+        return None
+    count = len(names) + (len(names) == 2)
+    figure, keys = Canvas(1 + 3.2 * count, 3.2 * len(charts)), []
+    labels = [printable(f"mean {report.wording.field(name)}") for name in names]
+    grid = figure.subplots(len(charts), count, squeeze=False)
+    for chart, panels in zip(charts, grid, strict=True):
+        for line in chart.lines:
+            means = [[row["means"][name] for row in line.rows] for name in names]
+            for axes, ys in zip(panels, means, strict=False):
+                keys.append((axes.plot(line.xs, ys, **line.style)[0], line.label))
+            if len(names) == 2:
+                panels[2].plot(*means, **line.style)
+        for axes, label in zip(panels, labels, strict=False):
+            chart.dress(axes, label)
+        if len(names) == 2:
+            panels[2].set(xlabel=labels[0], ylabel=labels[1])
+            tidy(panels[2])
+    figure.add_legend(keys + left_out(charts))
+    return figure
+
+
+def training_figure(charts: Sequence[Chart]) -> Canvas | None:
+    report = charts[0].report
+    words, tasks = (
+        report.wording,
+        list(_panels(report.curves, report.wording).items())[:_MOST_TASKS],
+    )
+    if not tasks:
+        return None
+    names = list(dict.fromkeys(n for _, own in tasks for lines in own.values() for n, _ in lines))
+    styles = line_styles({name: (name, None) for name in names[:_MOST_TRAININGS]})
+    columns = min(1 + _MOST_ACCURACIES, max(len(own) for _, own in tasks))
+    figure, keys = Canvas(max(6, 0.5 + 3.3 * columns), 3 * len(tasks)), []
+    for row, (task, own) in enumerate(tasks):
+        for column, (measure, lines) in enumerate(list(own.items())[:columns]):
+            axes = figure.add_subplot(len(tasks), columns, row * columns + column + 1)
+            for (name, _), points in lines.items():
+                if name in styles:
+                    style: Any = styles[name] | {"linewidth": 1, "markersize": 3 * bool(measure)}
+                    drawn = axes.plot(*zip(*points, strict=True), **style)
+                    keys.append((drawn[0], printable(shorten(name))))
+            ys = [y for points in lines.values() for _, y in points]
+            if measure:
+                axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+                axes.set_ylim(-0.02, 1.02)
+            elif 0 < 30 * min(ys) < max(ys):
+                log_scale(axes)
+            axes.set(xlabel="training step", ylabel=printable(_axis(measure, words)))
+            axes.set_title("" if task is None else printable(words.value(task)), fontsize=10)
+            tidy(axes)
+    if len(names) > len(styles):
+        keys.append(note(f"{len(names) - len(styles)} more trainings are in curves.csv"))
+    if len({row["seed"] for row in report.curves}) > 1:
+        keys.append(note("one line for each seed"))
+    figure.add_legend(keys)
+    return figure
+
+
+def _panels(curves: Sequence[Row], words: Wording) -> dict[str | None, dict[str, Lines]]:
+    """Sort the points by task, and by the label of the accuracy or, for the loss, none."""
+    panels: dict[str | None, dict[str, Lines]] = defaultdict(dict)
+    for row in curves:
+        point = words.point({name: value for name, value in row["by"].items() if name != TASK})
+        name = ", ".join(filter(None, (words.series(row["training"]), point)))
+        for measure, value in {"": row["loss"], **row["accuracy"]}.items():
+            if value is not None:
+                lines = panels[row["by"].get(TASK)].setdefault(measure, defaultdict(list))
+                lines[name, row["seed"]].append((row["step"], value))
+    return panels
+
+
+def _axis(measure: str, words: Wording) -> str:
+    field, equals, value = measure.partition("=")
+    if not measure:
+        return "loss"
+    return f"accuracy at {words.point({field: value}) if equals else measure}"
+
 
 FIGURES = {
     "accuracy": accuracy_figure,

@@ -8,23 +8,20 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from nsr.core.devkit.conformance.rules import Check, Conformance, apply
+from nsr.core.devkit.conformance.rules import HOOK_RULE, MEMBER_RULE, Check, Conformance, apply
 from nsr.core.devkit.conformance.solver_rules import SOLVER_RULES, Fallible, SolverSubject
-from nsr.core.devkit.conformance.spelling import HOOK_RULE, MEMBER_RULE
 from nsr.core.devkit.conformance.task_rules import PARSER_RULES, TASK_RULES, TaskSubject
 from nsr.core.pipeline.building import build_component, build_parser
 from nsr.core.pipeline.guard import Guard
 from nsr.core.registry.components import ComponentInfo
-from nsr.core.registry.names import resolve_task
-from nsr.core.registry.options import Configuration, resolve_options
+from nsr.core.registry.composition import Configuration, resolve_options, resolve_task
 from nsr.core.registry.registry import Registry
 from nsr.core.registry.settings import Setting, parse_settings
-from nsr.core.specs.solver import Solver
-from nsr.core.specs.training import Trainable, TrainingJob
+from nsr.core.specs.solver import Solver, Trainable, TrainingJob
 from nsr.core.values.contracts import CHECKPOINT_OPTION
 from nsr.core.values.errors import NsrError, explain
-from nsr.core.values.paths import FilePath
 from nsr.core.values.text import suggest
+from nsr.core.values.types import FilePath
 
 _TRAINING_STEPS = 2
 _LOADS, _TAKES = "it loads", "it takes some problem"

@@ -1,13 +1,34 @@
-"""Rules, and the results of checking them."""
+"""Rules and the results of checking them, and the first rule: that hooks are spelt right."""
 
+import difflib
+import inspect
 import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from nsr.core.registry.components import BASES, HOOKS, ComponentInfo
+from nsr.core.specs import abilities
+from nsr.core.specs.abilities import Grammatical, Grounded
+from nsr.core.specs.hooks import PROJECT
+from nsr.core.specs.solver import Trainable
+from nsr.core.specs.tree_task.task import TreeTask
 from nsr.core.values.errors import explain
+from nsr.core.values.text import suggest
 
 log = logging.getLogger(__name__)
+
+_ABILITIES = (
+    abilities.Decomposable,
+    abilities.Splittable,
+    abilities.Expandable,
+    abilities.Enumerable,
+    abilities.Tokenizable,
+    abilities.Promptable,
+    abilities.Partitioned,
+    Grammatical,
+    Grounded,
+)
 
 
 class Rule(NamedTuple):
@@ -69,3 +90,66 @@ def apply(rule: Rule, component: str, subjects: Iterable[Any]) -> Check:
         log.debug("the rule %s raised", rule.name, exc_info=error)
         fault = f"it raised {explain(error)}"
     return Check(component, rule.name, fault, rule.advice if fault else None)
+
+
+def _hooks(plugin: Any) -> Iterator[str]:
+    for name in (name for name in dir(plugin) if name.startswith(f"{PROJECT}_")):
+        if callable(hook := getattr(plugin, name)) and not hasattr(hook, f"{PROJECT}_impl"):
+            hint = "" if name in HOOKS else f", and is no hook; {suggest(name, HOOKS)}"
+            yield f"{name} is not marked{hint}"
+
+
+def _members(component: ComponentInfo) -> Iterator[str]:
+    cls = component.load()
+    parents = [BASES[component.kind], Trainable, *(_ABILITIES if component.kind == "task" else ())]
+    parents += [TreeTask] if issubclass(cls, TreeTask) else []
+    known = {name for each in parents for name in _public(each)}
+    own = {
+        name
+        for each in cls.__mro__
+        if not each.__module__.startswith("nsr.core")
+        for name in vars(each)
+    }
+    inherited = {
+        name
+        for each in cls.__mro__
+        if each.__module__.startswith("nsr.core")
+        for name in vars(each)
+    }
+    for name in sorted(own - known - inherited):
+        alike = [
+            k
+            for k in known - own
+            if _is_method(cls, name) == any(_is_method(p, k) for p in parents)
+        ]
+        if not name.startswith("_") and (near := difflib.get_close_matches(name, alike, 1, 0.88)):
+            yield f"nsr never uses {name}, which looks like {near[0]}"
+    given = own | (set(vars(TreeTask)) if TreeTask in parents else set())
+    for ability in _ABILITIES if component.kind == "task" else ():
+        methods = _public(ability)
+        if (missing := methods - given) and (
+            ability in cls.__mro__ or len(missing) * 2 < len(methods)
+        ):
+            yield f"to be {ability.__name__} it also needs {', '.join(sorted(missing))}"
+
+
+def _is_method(cls: object, name: str) -> bool:
+    return inspect.isroutine(getattr(cls, name, None))
+
+
+def _public(cls: object) -> set[str]:
+    return {name for name in dir(cls) if not name.startswith("_")}
+
+
+HOOK_RULE = Rule(
+    "hooks are spelt right",
+    f"name each hook one of {', '.join(HOOKS)}, and mark it @nsr.hookimpl",
+    _hooks,
+)
+
+
+MEMBER_RULE = Rule(
+    "methods are spelt right",
+    "rename or add the method; begin a helper's name with an underscore",
+    _members,
+)

@@ -5,8 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NoReturn
 
-from nsr.core.specs.tree_task.notation import Notation
-from nsr.core.specs.tree_task.operators import Operator
+from nsr.core.specs.tree_task.notation import Notation, Operator
 from nsr.core.values.errors import ParseError
 from nsr.core.values.text import shorten
 from nsr.core.values.trees import Tree

@@ -8,14 +8,12 @@ from typing import Any, ClassVar
 
 from pydantic import Field
 
-from nsr.core.specs.grammar import Rule
+from nsr.core.specs.abilities import Rule
 from nsr.core.specs.options import Options as BaseOptions
-from nsr.core.specs.ranges import Range
-from nsr.core.specs.task import Task
-from nsr.core.specs.tree_task.notation import Expression, Notation
-from nsr.core.specs.tree_task.operators import Operator
+from nsr.core.specs.options import Range
+from nsr.core.specs.task import Parser, Task
+from nsr.core.specs.tree_task.notation import Expression, Notation, Operator, Values
 from nsr.core.specs.tree_task.reading import Reader
-from nsr.core.specs.tree_task.values import Values
 from nsr.core.values.contracts import HEIGHT_DETAIL
 from nsr.core.values.errors import LimitError
 from nsr.core.values.trees import Tree
@@ -224,3 +222,16 @@ class TreeTask(Task[Expression, Any]):
     def read_answer(self, problem: Expression, text: str, form: str) -> Any:
         first = text.partition("\n")[0].rstrip(". \r")
         return self._values.read(first if form == "marked" else text)
+
+
+class TreeParser(Parser[Expression]):
+    """The parser of any ``TreeTask``, which nsr lists as ``expression``."""
+
+    needs = (TreeTask,)
+    task: TreeTask
+
+    def parse(self, text: str) -> Expression:
+        return self.task.parse(text)
+
+    def format(self, problem: Expression) -> str:
+        return str(problem)

@@ -1,6 +1,8 @@
 """The ``infix`` parser: Boolean expressions as people type them."""
 
+import itertools
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -8,23 +10,38 @@ from lark import Token
 from pydantic import Field
 
 import nsr
-from nsr.plugins.boolean.language.fast_path import parse_quickly
-from nsr.plugins.boolean.language.lalr import Grammar, GrammarError, check_length
-from nsr.plugins.boolean.language.lexicon import tokenize
+from nsr.plugins.boolean.language.lalr import Grammar, GrammarError, check_length, explain
+from nsr.plugins.boolean.language.lexicon import read_words, tokenize
 from nsr.plugins.boolean.language.lookalikes import beyond_doubt, refuse_doubtful
 from nsr.plugins.boolean.language.notation import spell
-from nsr.plugins.boolean.language.syntax_errors import explain
 from nsr.plugins.boolean.logic.formula import (
     AND,
+    CLOSE,
     DONT_CARE,
     IFF,
     IMPLIES,
     MAX_LENGTH,
     NOT,
+    OPEN,
     OR,
     XOR,
     Formula,
 )
+
+_TERMINALS = {"NAME", "_TRUE", "_FALSE", "_NOT", "_AND", "_XOR", "_OR", "_IMPLIES", "_IFF"}
+_TERMINALS |= {"_LPAR", "_RPAR"}
+
+# The waiting operators that each binary operator completes.
+_COMPLETES = {
+    AND: {NOT, AND},
+    XOR: {NOT, AND, XOR},
+    OR: {NOT, AND, XOR, OR},
+    IMPLIES: {NOT, AND, XOR, OR},
+    IFF: {NOT, AND, XOR, OR, IMPLIES, IFF},
+}
+_SYNTAX = {OPEN, CLOSE, NOT, *_COMPLETES}
+_PREFIXES = {OPEN, NOT}
+_LONGEST_CACHED = 40
 
 # No solver has tokens for these, so a formula that uses one is given to solvers fully bracketed.
 _REWRITTEN = {"BARRED", "_NAND", "_NOR", "_XNOR", "_SHIFT", "FUNCTION"}
@@ -34,6 +51,67 @@ _JOINS = {"and": AND, "nand": AND, "or": OR, "nor": OR, "xor": XOR, "xnor": XOR,
 _JOINS |= {"implies": IMPLIES, "equivalent": IFF, "equal": IFF, "unequal": IFF}
 _NEGATED = {"nand", "nor", "xnor", "unequal"}
 _ARGUMENTS = {"implies": 2, "ite": 3}
+
+
+def parse_quickly(text: str) -> Formula | None:
+    """Give what the grammar would, or None to leave the text to it."""
+    tokens = _tokens(text)
+    postfix = tokens and _postfix(tokens)
+    return Formula.from_postfix(postfix, tokens) if postfix else None
+
+
+def _tokens(text: str) -> tuple[str, ...] | None:
+    """Cut at spaces and round brackets, and give the lexer each distinct piece once."""
+    if "\\" in text:  # A word of LaTeX can hold spaces and brackets.
+        return None
+    pieces = text.replace("(", " ( ").replace(")", " ) ").split()
+    values = {}
+    for piece in set(pieces):
+        found = _cached_values(piece) if len(piece) <= _LONGEST_CACHED else _values(piece)
+        if found is None:
+            return None
+        values[piece] = found
+    if all(len(found) == 1 for found in values.values()):  # Spaced text, in half the time.
+        return tuple(map({piece: found[0] for piece, found in values.items()}.__getitem__, pieces))
+    return tuple(itertools.chain.from_iterable(map(values.__getitem__, pieces)))
+
+
+def _values(piece: str) -> tuple[str, ...] | None:
+    tokens = read_words(piece)
+    is_common = all(token.type in _TERMINALS for token in tokens)
+    return tuple(token.value for token in tokens) if is_common else None
+
+
+_cached_values = lru_cache(maxsize=4096)(_values)
+
+
+def _postfix(tokens: tuple[str, ...]) -> list[str] | None:
+    """Run the shunting-yard algorithm."""
+    labels: list[str] = []
+    waiting = [OPEN]
+    wants_operand = True
+    try:
+        for token in (*tokens, CLOSE):
+            if wants_operand:
+                if token not in _SYNTAX:
+                    labels.append(token)
+                    wants_operand = False
+                elif token in _PREFIXES:
+                    waiting.append(token)
+                else:
+                    return None
+            elif token == CLOSE:
+                while (operator := waiting.pop()) != OPEN:
+                    labels.append(operator)
+            else:
+                completed = _COMPLETES[token]
+                while waiting[-1] in completed:
+                    labels.append(waiting.pop())
+                waiting.append(token)
+                wants_operand = True
+    except LookupError:  # No operator where one belongs, or a bracket that closes nothing.
+        return None
+    return None if waiting else labels
 
 
 class InfixOptions(nsr.Options):

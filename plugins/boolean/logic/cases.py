@@ -9,7 +9,7 @@ from nsr.plugins.boolean.logic.evaluation import all_rows, truth_table
 from nsr.plugins.boolean.logic.expansion import is_plain
 from nsr.plugins.boolean.logic.formula import ARITIES, FALSE, NOT, TRUE, Formula
 from nsr.plugins.boolean.logic.minimize import shortest_for_table
-from nsr.plugins.boolean.logic.sat import Deadline
+from nsr.plugins.boolean.logic.semantics import Deadline
 
 MAX_VARIABLES = 12
 MAX_NODES = 50_000_000

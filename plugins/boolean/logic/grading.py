@@ -13,8 +13,7 @@ from nsr.plugins.boolean.logic.expansion import Size, size
 from nsr.plugins.boolean.logic.formula import FALSE, NOT, TRUE, Formula
 from nsr.plugins.boolean.logic.minimize import Shortest
 from nsr.plugins.boolean.logic.order import hazard
-from nsr.plugins.boolean.logic.sat import Deadline
-from nsr.plugins.boolean.logic.semantics import counterexample
+from nsr.plugins.boolean.logic.semantics import Deadline, counterexample
 
 Criterion = Literal["shortest", "shorter"]
 Simplify = Callable[[Formula], Shortest]

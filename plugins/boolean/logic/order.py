@@ -32,7 +32,7 @@ from nsr.plugins.boolean.logic.formula import (
     variable_of,
 )
 from nsr.plugins.boolean.logic.minimize import Shortest, shortest
-from nsr.plugins.boolean.logic.sat import Clauses, Deadline
+from nsr.plugins.boolean.logic.semantics import Clauses, Deadline
 
 MAX_STEPS = 200_000
 """How often a check may meet atoms again, after another number of calls."""

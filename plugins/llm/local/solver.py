@@ -11,7 +11,6 @@ import torch
 from pydantic import Field
 
 import nsr
-from nsr.plugins.llm.local.generation import generate
 from nsr.plugins.llm.local.model import (
     ARCHITECTURE,
     DEFAULT_MODEL,
@@ -20,9 +19,10 @@ from nsr.plugins.llm.local.model import (
     AdapterConfig,
     ChatModel,
     Sampling,
+    generate,
+    identify,
 )
 from nsr.plugins.llm.local.tuning import TuningOptions, fine_tune
-from nsr.plugins.llm.local.weights import identify
 from nsr.plugins.llm.solver import Call, LanguageModel, LanguageOptions, Outcome
 from nsr.plugins.neural.checkpoints import Checkpoint, load_network
 from nsr.plugins.neural.devices import Device, DeviceOptions

@@ -16,7 +16,6 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 import nsr
-from nsr.plugins.llm.examples import correct_replies, worked_reply
 from nsr.plugins.llm.local.model import (
     ARCHITECTURE,
     DEFAULT_MODEL,
@@ -25,6 +24,7 @@ from nsr.plugins.llm.local.model import (
     AdapterConfig,
     ChatModel,
 )
+from nsr.plugins.llm.prompting import correct_replies, worked_reply
 from nsr.plugins.neural import parallel
 from nsr.plugins.neural.devices import seeded
 from nsr.plugins.neural.solver import TrainingOptions

@@ -6,14 +6,13 @@ from typing import Any
 
 import nsr
 from nsr.plugins.syllogism.language.doubts import doubts
-from nsr.plugins.syllogism.language.hints import Hints
 from nsr.plugins.syllogism.language.readings import check_premises
-from nsr.plugins.syllogism.language.terms import Terms
+from nsr.plugins.syllogism.language.terms import Hints, Terms
 from nsr.plugins.syllogism.language.words import checked_term, unquoted
 from nsr.plugins.syllogism.language.writing import Wording, cited_premises
 from nsr.plugins.syllogism.logic import consequences
-from nsr.plugins.syllogism.logic.alternatives import minimal_proofs
 from nsr.plugins.syllogism.logic.base import Base
+from nsr.plugins.syllogism.logic.consequences import minimal_proofs
 from nsr.plugins.syllogism.logic.propositions import Proposition
 from nsr.plugins.syllogism.logic.query import Query, decide
 

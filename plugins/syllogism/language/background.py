@@ -4,13 +4,13 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 import nsr
+from nsr.plugins.syllogism.language.grammar import Statement
 from nsr.plugins.syllogism.language.individuals import Names
 from nsr.plugins.syllogism.language.readings import check_verdict
 from nsr.plugins.syllogism.language.shapes import spelling_in
-from nsr.plugins.syllogism.language.statements import Statement
 from nsr.plugins.syllogism.language.terms import Terms
 from nsr.plugins.syllogism.logic.base import Base
-from nsr.plugins.syllogism.logic.citations import Use
+from nsr.plugins.syllogism.logic.propositions import Use
 from nsr.plugins.syllogism.logic.query import Query
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property, partial
 
 import nsr
-from nsr.plugins.syllogism.language.plurals import singulars
+from nsr.plugins.syllogism.language.lexicon import singulars
 from nsr.plugins.syllogism.language.shapes import differ_in_case, key_of
 
 _PREFIXED = re.compile(r"(&[^;]*;|[^:]*:)(.*)")

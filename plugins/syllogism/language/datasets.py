@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import nsr
+from nsr.plugins.syllogism.language.grammar import STYLES, read_sentence
 from nsr.plugins.syllogism.language.sentences import split_sentences
-from nsr.plugins.syllogism.language.statements import STYLES, read_sentence
 from nsr.plugins.syllogism.logic.query import Relation, Selection
 
 log = logging.getLogger(__name__)

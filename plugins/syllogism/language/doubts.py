@@ -11,10 +11,9 @@ from nsr.plugins.syllogism.language.readings import same_individual, two_ways
 from nsr.plugins.syllogism.language.shapes import Spelling, are_one, spelling_in
 from nsr.plugins.syllogism.language.writing import sentences_of
 from nsr.plugins.syllogism.logic.base import Base
-from nsr.plugins.syllogism.logic.citations import Citation, Use
 from nsr.plugins.syllogism.logic.complements import decided_by_complements
 from nsr.plugins.syllogism.logic.inference import ABOVE, APART, BELOW
-from nsr.plugins.syllogism.logic.propositions import COMPACT_TERM, Proposition
+from nsr.plugins.syllogism.logic.propositions import COMPACT_TERM, Citation, Proposition, Use
 from nsr.plugins.syllogism.logic.query import Query, decide
 
 ASSUMED_READING = "assumed-reading"

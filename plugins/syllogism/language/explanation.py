@@ -8,11 +8,9 @@ from nsr.plugins.syllogism.language.words import is_notation
 from nsr.plugins.syllogism.language.writing import Wording, sentences_of
 from nsr.plugins.syllogism.logic.base import Base
 from nsr.plugins.syllogism.logic.checker import proves, satisfies
-from nsr.plugins.syllogism.logic.citations import Citation, Use
 from nsr.plugins.syllogism.logic.inference import Inference
-from nsr.plugins.syllogism.logic.models import individuals
-from nsr.plugins.syllogism.logic.proofs import Line, write_proof
-from nsr.plugins.syllogism.logic.propositions import Proposition
+from nsr.plugins.syllogism.logic.proofs import Line, individuals, write_proof
+from nsr.plugins.syllogism.logic.propositions import Citation, Proposition, Use
 from nsr.plugins.syllogism.logic.query import Query
 
 # A whole model can be quadratic in the size of its base.

@@ -1,18 +1,43 @@
-"""From the words of an English sentence to a proposition, or to the reason why it is none."""
+"""From one sentence to one proposition, whose terms are still spelt as they were written."""
 
 import contextlib
 import re
-from functools import partial
+from collections.abc import Collection
+from functools import lru_cache, partial
 from typing import NamedTuple
 
-from nsr import shorten
+from nsr import ParseError, shorten
 from nsr.plugins.syllogism.language import lexicon, padding
-from nsr.plugins.syllogism.language.clauses import Clause, clause_at, expanded, read_clause
-from nsr.plugins.syllogism.language.phrases import FORMS, check_words, predicate_of, subject_of
-from nsr.plugins.syllogism.language.plurals import looks_plural
-from nsr.plugins.syllogism.language.words import is_quoted, lowered
-from nsr.plugins.syllogism.logic.citations import Rival, RivalKind, Use
-from nsr.plugins.syllogism.logic.propositions import Proposition
+from nsr.plugins.syllogism.language.clauses import (
+    FORMS,
+    Clause,
+    check_words,
+    clause_at,
+    expanded,
+    predicate_of,
+    read_clause,
+    subject_of,
+)
+from nsr.plugins.syllogism.language.lexicon import looks_plural
+from nsr.plugins.syllogism.language.sentences import Sentence
+from nsr.plugins.syllogism.language.words import (
+    APPLIED,
+    COMPACT,
+    checked_term,
+    is_quoted,
+    lowered,
+    unquoted,
+)
+from nsr.plugins.syllogism.logic.propositions import (
+    QUANTIFIERS,
+    Citation,
+    Proposition,
+    Rival,
+    RivalKind,
+    Use,
+)
+
+ENGLISH, NOTATION = STYLES = ("English", "notation")
 
 
 class Reading(NamedTuple):
@@ -65,18 +90,34 @@ _QUANTIFIERS = {
     }.items()
     for phrase in phrases.split(", ")
 }
+
+
 _CONVERSE = ("only", "none but", "nothing but")
+
+
 _NO_SUBJECT = {"other", "another", "such"}
+
+
 _DENIAL = re.compile(
     r"(?:it is|it's) (?:(?:also|certainly|simply|definitely) )?"
     r"(?:(?:not|never) (?:the case|true)|false|untrue) that "
 )
+
+
 _THERE = re.compile(r"there (?:is|are|exists?) ")
+
+
 _PRONOUN = re.compile(r"(?:(every|some|no|any)(thing|one|body)|(no) (one)|(?:what|who)ever) ")
+
+
 _CONDITIONAL = re.compile(
     r"(if (?:some|any)(thing|one|body) )(.+?) (?:, then|,|then) (?:it|they|he|she) (.+)"
 )
+
+
 _PEOPLE = Rival("people", "about everything", "about people only")
+
+
 _PAST = Rival("past", "true at all times", "true of the past only")
 
 
@@ -309,3 +350,44 @@ def _without_verb(words: list[str], phrase: str) -> str:
         )
         return f"this is not a sentence, and the compact form is {hint}, as in Aab or Ex1x2"
     return f"this is not a whole sentence; write {FORMS}, or Aab or A(cats, animals)"
+
+
+class Statement(NamedTuple):
+    written: Proposition
+    citation: Citation
+
+    @property
+    def could_be_heading(self) -> bool:
+        """It has no quantifier and no "is" or "are", as with "Dogs bark" and "Pets list"."""
+        subject, predicate = self.citation.uses
+        return Use.BARE in subject and not predicate and self.written[2].startswith("things that ")
+
+
+def read_sentence(
+    text: str, sentence: Sentence, styles: Collection[str], source: str | None = None
+) -> Statement:
+    try:
+        (written, uses, rivals), style = _read(
+            tuple(sentence.words), text.startswith("?", sentence.end)
+        )
+        if style not in styles:
+            raise ValueError(f"this parser does not read {style}; the parser 'mixed' does")
+    except ValueError as error:
+        raise ParseError(str(error), text, sentence.start) from None
+    own = text[sentence.start : sentence.end]
+    return Statement(written, Citation(own, source, written[1:], uses, rivals))
+
+
+@lru_cache(maxsize=4096)  # Generated problems repeat their premises.
+def _read(words: tuple[str, ...], is_question: bool) -> tuple[Reading, str]:
+    if not words:
+        raise ValueError("a hypothesis is missing at the end")
+    if len(words) == 1 and (parts := COMPACT.fullmatch(words[0]) or APPLIED.fullmatch(words[0])):
+        terms = [checked_term(unquoted(term.strip())) for term in parts.group(2, 3)]
+        first, second = (Use.CAPITAL if term[0].isupper() else Use.UNKNOWN for term in terms)
+        return Reading(Proposition(parts[1].upper(), *terms), (first, second)), NOTATION
+    if words[1:2] == ("(",) and words[0].upper() in QUANTIFIERS:
+        raise ValueError(
+            'this notation takes two terms, as in A(cats, animals) or A("1,4-dioxane", ethers)'
+        )
+    return read_english(list(words), is_question=is_question), ENGLISH

@@ -10,9 +10,8 @@ from dataclasses import dataclass
 
 from nsr import shorten
 from nsr.plugins.syllogism.language.classes import TermError
-from nsr.plugins.syllogism.language.statements import Statement
-from nsr.plugins.syllogism.logic.citations import Use
-from nsr.plugins.syllogism.logic.propositions import Proposition
+from nsr.plugins.syllogism.language.grammar import Statement
+from nsr.plugins.syllogism.logic.propositions import Proposition, Use
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,8 @@ The patterns match words joined by single spaces, with one after the last.
 """
 
 import re
+from collections.abc import Callable
+from functools import cache
 
 _TRULY = (
     r"(?:also|indeed|certainly|definitely|surely|undoubtedly|undeniably|unquestionably|actually"
@@ -74,8 +76,12 @@ _SORTED = r"(?:classified|categori[sz]ed|classed|defined|identified) as"
 _MOST_WORDS, _LONGEST_TERM = 100, 300
 
 
-def _rules(*rules: tuple[str, str]) -> list[tuple[re.Pattern[str], str]]:
-    return [(re.compile(pattern, re.I), result) for pattern, result in rules]
+Rules = Callable[[], list[tuple[re.Pattern[str], str]]]
+
+
+def _rules(*rules: tuple[str, str]) -> Rules:
+    """Compile on first use, since that takes longer than most problems."""
+    return cache(lambda: [(re.compile(pattern, re.I), result) for pattern, result in rules])
 
 
 _PLAIN = _rules(
@@ -183,12 +189,12 @@ def loosely(words: list[str]) -> list[str]:
     return _rewritten(words, _LOOSE)
 
 
-def _rewritten(words: list[str], rules: list[tuple[re.Pattern[str], str]]) -> list[str]:
+def _rewritten(words: list[str], rules: Rules) -> list[str]:
     if len(words) > _MOST_WORDS and rules is not _DENIED:
         return words
     # No word has a line break, so one can stand for a space inside a quoted name.
     text = "".join(word.replace(" ", "\n") + " " for word in words)
-    for pattern, result in rules:
+    for pattern, result in rules():
         if pattern.search(text):  # Much quicker than a substitution that finds nothing.
             text = pattern.sub(result, text)
     return [word.replace("\n", " ") for word in text.split(" ")[:-1]]

@@ -7,18 +7,17 @@ from typing import Any, ClassVar
 
 import nsr
 from nsr.plugins.syllogism.language.classes import TermError
-from nsr.plugins.syllogism.language.hints import Hints
-from nsr.plugins.syllogism.language.individuals import with_individuals
-from nsr.plugins.syllogism.language.readings import AmbiguityError
-from nsr.plugins.syllogism.language.sentences import Sentence, split_sentences
-from nsr.plugins.syllogism.language.statements import (
+from nsr.plugins.syllogism.language.grammar import (
     ENGLISH,
     NOTATION,
     STYLES,
     Statement,
     read_sentence,
 )
-from nsr.plugins.syllogism.language.terms import Terms
+from nsr.plugins.syllogism.language.individuals import with_individuals
+from nsr.plugins.syllogism.language.readings import AmbiguityError
+from nsr.plugins.syllogism.language.sentences import Sentence, split_sentences
+from nsr.plugins.syllogism.language.terms import Hints, Terms
 from nsr.plugins.syllogism.language.writing import in_english
 from nsr.plugins.syllogism.logic.base import Base
 from nsr.plugins.syllogism.logic.propositions import Proposition

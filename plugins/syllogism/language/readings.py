@@ -15,8 +15,7 @@ from nsr.plugins.syllogism.language.individuals import names_individual
 from nsr.plugins.syllogism.language.terms import Terms
 from nsr.plugins.syllogism.language.writing import cited_premises, sentences_of
 from nsr.plugins.syllogism.logic.base import Base
-from nsr.plugins.syllogism.logic.citations import Citation, Rival, Use
-from nsr.plugins.syllogism.logic.propositions import Proposition
+from nsr.plugins.syllogism.logic.propositions import Citation, Proposition, Rival, Use
 from nsr.plugins.syllogism.logic.query import Query, Relation, decide
 
 _MOST_TRIED = 500

@@ -5,12 +5,11 @@ import re
 from functools import lru_cache
 
 import nsr
+from nsr.plugins.syllogism.language.grammar import STYLES, read_sentence
 from nsr.plugins.syllogism.language.sentences import split_sentences
-from nsr.plugins.syllogism.language.statements import STYLES, read_sentence
 from nsr.plugins.syllogism.language.terms import Terms
 from nsr.plugins.syllogism.logic.base import Base
-from nsr.plugins.syllogism.logic.citations import Use
-from nsr.plugins.syllogism.logic.propositions import Proposition
+from nsr.plugins.syllogism.logic.propositions import Proposition, Use
 from nsr.plugins.syllogism.logic.query import Query, Selection
 
 DOES_NOT_FOLLOW, NO_PREMISES = "does not follow", "follows without premises"

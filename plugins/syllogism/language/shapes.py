@@ -5,10 +5,14 @@ import re
 import unicodedata
 from typing import NamedTuple
 
-from nsr.plugins.syllogism.language.lexicon import FUNCTION_WORDS
+from nsr.plugins.syllogism.language.lexicon import (
+    FUNCTION_WORDS,
+    is_english_plural,
+    plain_verb,
+    singulars,
+)
 from nsr.plugins.syllogism.language.padding import unpadded
-from nsr.plugins.syllogism.language.plurals import is_english_plural, plain_verb, singulars
-from nsr.plugins.syllogism.logic.citations import Use
+from nsr.plugins.syllogism.logic.propositions import Use
 
 _THINGS_THAT = re.compile(r"things that (\S+)(.*)")
 _THINGS = re.compile(r"(.+) (?:thing|being)s?")

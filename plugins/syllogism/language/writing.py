@@ -4,14 +4,13 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 import nsr
+from nsr.plugins.syllogism.language.grammar import ENGLISH, read_sentence
 from nsr.plugins.syllogism.language.individuals import names_individual
-from nsr.plugins.syllogism.language.plurals import looks_plural, singulars
+from nsr.plugins.syllogism.language.lexicon import looks_plural, singulars
 from nsr.plugins.syllogism.language.sentences import split_sentences
 from nsr.plugins.syllogism.language.shapes import key_of
-from nsr.plugins.syllogism.language.statements import ENGLISH, read_sentence
 from nsr.plugins.syllogism.logic.base import Base
-from nsr.plugins.syllogism.logic.citations import Citation, Use
-from nsr.plugins.syllogism.logic.propositions import Proposition, quoted
+from nsr.plugins.syllogism.logic.propositions import Citation, Proposition, Use, quoted
 from nsr.plugins.syllogism.logic.query import Query
 
 

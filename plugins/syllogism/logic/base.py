@@ -6,9 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 
 import nsr
-from nsr.plugins.syllogism.logic.citations import Citation, cited
 from nsr.plugins.syllogism.logic.inference import BY_DEFINITION, Inference, Walks
-from nsr.plugins.syllogism.logic.propositions import Proposition
+from nsr.plugins.syllogism.logic.propositions import Citation, Proposition, cited
 
 # Up to this many premises are checked one by one against a shared base, a search for each.
 _FEW = 16
@@ -105,10 +104,11 @@ class Base:
         """The definitions and the E and O premises that the others contradict, with positions."""
         if self._extends_consistently():
             return []
-        # Imported here, so that listing the plugins does not load networkx.
-        from nsr.plugins.syllogism.logic.consistency import contradicted
-
         claims, skipped = self.definitions + self.premises, len(self.definitions)
+        if not any(each.quantifier in "EO" for each in claims):
+            return []
+        from nsr.plugins.syllogism.logic.consistency import contradicted  # It needs networkx.
+
         return [(max(n - skipped, BY_DEFINITION), claims[n - 1]) for n in contradicted(claims)]
 
     def _extends_consistently(self) -> bool:

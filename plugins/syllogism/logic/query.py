@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from nsr.plugins.syllogism.logic.base import Base
-from nsr.plugins.syllogism.logic.citations import Citation
-from nsr.plugins.syllogism.logic.propositions import Proposition
+from nsr.plugins.syllogism.logic.propositions import Citation, Proposition
 
 Relation = Literal["entailment", "contradiction", "neutral", "inconsistent"]
 

@@ -8,7 +8,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 import nsr
-from nsr.core.analysis.wording import Wording
+from nsr.core.analysis.series import Wording
 
 HOSTILE = r"""[1] *a_b* <i>x</i> \input{x} $&%#^~| `c` --"q" [l](u) &amp; é ∧ 中 ð"""
 

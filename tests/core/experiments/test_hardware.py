@@ -1,7 +1,7 @@
 import pytest
 
 from nsr.core.experiments.cells import Setup
-from nsr.core.experiments.hardware import gpu_shares
+from nsr.core.experiments.cluster import gpu_shares
 
 
 def seen(jobs, device="auto"):

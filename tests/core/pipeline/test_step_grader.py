@@ -3,7 +3,7 @@ import json
 import pytest
 
 import nsr
-from nsr.core.values.step_rows import step_rows
+from nsr.core.values.records import step_rows
 from support import FIXTURES
 
 REGISTRY = nsr.Registry(FIXTURES / "slips.py")

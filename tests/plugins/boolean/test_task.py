@@ -6,7 +6,7 @@ import sympy
 import nsr
 from boolean_oracle import read_plain, values_of
 from nsr.plugins.boolean import Formula
-from nsr.plugins.boolean.data.samplers import MAX_DEPTHS
+from nsr.plugins.boolean.data.formulas import MAX_DEPTHS
 from nsr.plugins.boolean.logic.evaluation import evaluate
 from nsr.plugins.boolean.logic.formula import MAX_LENGTH
 from nsr.plugins.boolean.task import BooleanOptions, BooleanTask

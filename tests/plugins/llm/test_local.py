@@ -8,7 +8,7 @@ import sys
 import pytest
 
 import nsr
-from nsr.plugins.llm.examples import correct_replies, worked_reply
+from nsr.plugins.llm.prompting import correct_replies, worked_reply
 from scripted_server import Says
 from support import FIXTURES, on_each_device
 

@@ -50,7 +50,7 @@ def edited(tensors=(), **fields):
         (lambda path: path.write_bytes(VERSION_1.read_bytes()[:-9]), "damaged"),
         (lambda path: torch.save({"w": torch.ones(1)}, path), "not a safetensors file"),
         (lambda path: save_file({"w": torch.ones(1)}, path), "not written by nsr train"),
-        (edited(version=3), "has version 3; this nsr reads 2"),
+        (edited(version=4), "has version 4; this nsr reads 3"),
         (edited(task="sums"), "for the task sums"),
         (edited(config={}), "do not fit"),
         (edited({"head.bias": torch.ones(1)}), "do not fit"),

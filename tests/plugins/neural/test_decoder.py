@@ -6,13 +6,13 @@ import pytest
 import torch
 
 from nsr.plugins.neural import Cache
-from nsr.plugins.neural.decoding import complete, next_logits, rows_per_pass
+from nsr.plugins.neural.decoding import Passes, Prompt, complete, next_logits
+from nsr.plugins.neural.models import transformer as attention
 from nsr.plugins.neural.models.transformer import (
     Decoder,
     TransformerShape,
     TransformerTrainingOptions,
 )
-from nsr.plugins.neural.transformer import attention
 
 SCHEMES = ["learned", "none", "rotary", "alibi", "randomized"]
 
@@ -104,13 +104,15 @@ def test_a_block_compiles_whole_under_dynamic_shapes(positions):
 
 
 def test_no_pass_has_more_rows_than_fused_attention_takes():
-    assert rows_per_pass(2**25 // 16, 3) == 65_535
+    passes = Passes(torch.nn.Linear(1, 1))
+    passes.tokens = 2**25 // 16
+    assert passes.rows(3) == 65_535
 
 
 def test_sampling_follows_the_softmax_at_the_temperature():
     model, prompt = decoder(), [1, 4, 2]
     expected = (model(torch.tensor([prompt]))[0, -1] / 0.5).softmax(0).tolist()
-    drawn = complete(model, [prompt] * 4000, lambda _: 1, 0.5, Random)
+    drawn = complete(model, [Prompt(prompt, 1, 1)] * 4000, 0.5, Random)
     counts = Counter(each.tokens[0] for each in drawn)
     assert [counts[token] / 4000 for token in range(7)] == pytest.approx(expected, abs=0.03)
 
@@ -119,7 +121,12 @@ def test_sampling_follows_the_softmax_at_the_temperature():
 def test_a_sample_does_not_depend_on_its_batch(positions):
     def write(numbers):
         prompts = [[1, *[4 + n % 3] * (n % 4), 2] for n in numbers]
-        drawn = complete(model, prompts, lambda _: 4, 1.0, lambda index: Random(numbers[index]))
+        drawn = complete(
+            model,
+            [Prompt(each, 4, 4) for each in prompts],
+            1.0,
+            lambda index: Random(numbers[index]),
+        )
         return [each.tokens for each in drawn]
 
     model = decoder(positions)
@@ -131,11 +138,11 @@ def test_draws_of_one_prompt_share_a_pass_and_stay_what_they_are_alone(temperatu
     model, rows = decoder(), []
     prompts = [[1, 4 + n % 3, 2] for n in range(90)]
     alone = [
-        complete(model, [prompt], lambda _: 3, temperature, lambda _, n=n: Random(n))[0]
+        complete(model, [Prompt(prompt, 3, 3)], temperature, lambda _, n=n: Random(n))[0]
         for n, prompt in enumerate(prompts)
     ]
     model.tokens.register_forward_hook(lambda _, given, __: rows.append(given[0].shape))
-    together = complete(model, prompts, lambda _: 3, temperature, Random)
+    together = complete(model, [Prompt(each, 3, 3) for each in prompts], temperature, Random)
     assert [each.tokens for each in together] == [each.tokens for each in alone]
     margins = [each.margin for each in alone]
     assert [each.margin for each in together] == pytest.approx(margins, abs=1e-5)

@@ -5,9 +5,9 @@ from torch import nn
 import nsr
 from nsr.plugins.neural import Cache, Encoding, SequenceSolver
 from nsr.plugins.neural.checkpoints import Checkpoint
+from nsr.plugins.neural.data import DataOptions, Scratchpad, prepare_examples
 from nsr.plugins.neural.decoding import next_logits
 from nsr.plugins.neural.models.lstm import Lstm, LstmShape
-from nsr.plugins.neural.sequence.scratchpad import Scratchpad
 from support import TINY
 
 SHALLOW = {"height": 1, "batch": 16, "learning_rate": 0.03}
@@ -176,9 +176,18 @@ def test_a_network_learns_to_write_its_steps(trained):
     (record,) = pipeline.solve("1 & 0")
     assert record.reply == "( true & false ) [IS] false [ANSWER] false [EOS]"
     assert nsr.certify(pipeline).holds
-    assert pipeline.solver.inner.config.completion_limit(100) >= 300
+    assert pipeline.solver.inner.config.room(100, {}) >= 300
 
 
 def test_the_architectures_experiment_plans_at_both_sizes():
     assert len(nsr.Experiment.load("architectures").cells()) == 7 * 2 * 2 * 3 * 6
     assert len(nsr.Experiment.load("architectures", size="large").cells()) == 7 * 2 * 2 * 3 * 8
+
+
+def test_a_trees_step_labels_stand_where_each_subtree_ends():
+    pipeline = nsr.compose("arithmetic")
+    problems, options = [pipeline.parser.parse("((1-3)*(2+2))")], DataOptions(labels="steps")
+    examples = prepare_examples(problems, Encoding(pipeline.task), options, 0, "")
+    tokens = examples.config.vocabulary.tokens
+    labels = {n: tokens[each] for n, each in enumerate(examples.step_labels[0].tolist()) if each}
+    assert labels == {6: "3", 12: "4", 13: "2"}

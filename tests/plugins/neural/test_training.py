@@ -5,11 +5,10 @@ import pytest
 import torch
 
 import nsr
-from nsr.plugins.neural import Encoding
+from nsr.plugins.neural import Encoding, decoding
 from nsr.plugins.neural.checkpoints import Checkpoint
+from nsr.plugins.neural.data import prepare_examples
 from nsr.plugins.neural.models.transformer import TransformerTrainingOptions
-from nsr.plugins.neural.sequence import network, sources
-from nsr.plugins.neural.sequence.examples import prepare_examples
 from support import NSR, TINY, flags, run_nsr
 
 
@@ -114,9 +113,7 @@ def test_other_work_is_never_overwritten_unasked(tmp_path, write):
 def test_held_out_problems_never_reach_training(data):
     task = nsr.compose("boolean", options={"boolean.depth": 2}).task
     recipe = TransformerTrainingOptions(height=2, data=data, examples=2000, holdout=0.25)
-    examples = prepare_examples(
-        sources.problems(task, recipe, 0, ""), Encoding(task), recipe, 0, ""
-    )
+    examples = prepare_examples(recipe.problems(task, 0, ""), Encoding(task), recipe, 0, "")
     training, held_out = (
         {tuple(row[row > 0].tolist()) for row in rows}
         for rows in (examples.training, examples.held_out)
@@ -141,7 +138,7 @@ def test_accumulating_a_batch_in_parts_gives_the_same_loss(tmp_path, monkeypatch
         return torch.tensor(seen)
 
     whole = losses("whole")
-    monkeypatch.setattr(network, "_CPU_PASS", 1000)
+    monkeypatch.setattr(decoding, "_CPU_PASS", 1000)
     torch.testing.assert_close(losses("parts"), whole, atol=1e-3, rtol=0)
 
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nsr
-from nsr.plugins.strategies.reduction import Reduction
+from nsr.plugins.strategies.waves import Reduction
 
 
 def recursive(toys, **options):

@@ -129,7 +129,7 @@ def test_an_xor_is_expanded_over_constants_and_within_the_height():
 
 def test_only_a_problem_asked_whole_was_seen_in_training(main_job):
     whole, in_parts = main_job.solve(["1 & 0", "1 & 0 & 1 & 0 & 1 & 0"])
-    assert (whole.marks, in_parts.marks) == ((nsr.SEEN_IN_TRAINING_MARK,), ())
+    assert (whole.marks, in_parts.marks) == (("seen-in-training",), ())
 
 
 def test_failing_in_the_first_wave_does_not_make_a_problem_seen():
@@ -137,12 +137,12 @@ def test_failing_in_the_first_wave_does_not_make_a_problem_seen():
         trusted_height = 1
 
         def solve(self, requests):
-            failure, marks = nsr.Failure("truncated", "no-end", "?"), {nsr.SEEN_IN_TRAINING_MARK}
+            failure, marks = nsr.Failure("truncated", "no-end", "?"), {"seen-in-training"}
             return [nsr.Attempt(failure=failure, marks=frozenset(marks)) for _ in requests]
 
     pipeline = nsr.compose("boolean", solver=Mute, strategies=["ast-recursive"])
     whole, in_parts = pipeline.solve(["1 & 0", "1 & 0 & 1"])
-    assert (whole.marks, in_parts.marks) == ((nsr.SEEN_IN_TRAINING_MARK,), ())
+    assert (whole.marks, in_parts.marks) == (("seen-in-training",), ())
 
 
 def test_a_problems_cases_are_let_go_before_the_last_problem_is_split(monkeypatch):

@@ -12,12 +12,24 @@ from lark import Token
 from pydantic import Field
 
 import nsr
-from nsr.plugins.boolean.language.algebra.lexer import BARS, DECLARED, KEYWORD, LETTER, Lexer
-from nsr.plugins.boolean.language.algebra.terms import Terms, check_lists
-from nsr.plugins.boolean.language.lalr import Grammar, GrammarError, check_length
+from nsr.plugins.boolean.language.algebra.lexer import (
+    BARS,
+    DECLARED,
+    KEYWORD,
+    LETTER,
+    Lexer,
+    Terms,
+    check_lists,
+)
+from nsr.plugins.boolean.language.lalr import (
+    Grammar,
+    GrammarError,
+    check_length,
+    explain_at,
+    pair_brackets,
+)
 from nsr.plugins.boolean.language.lookalikes import Doubt, chained_gate
-from nsr.plugins.boolean.language.styles import Style
-from nsr.plugins.boolean.language.syntax_errors import explain_at, pair_brackets
+from nsr.plugins.boolean.language.notation import Style
 from nsr.plugins.boolean.logic.formula import DONT_CARE, FALSE, TRUE, Formula, variable_of
 
 # Names that read back when nothing stands between them.

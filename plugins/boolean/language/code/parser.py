@@ -11,21 +11,22 @@ from pydantic import Field
 
 from nsr import LimitError, NsrError, Options, ParseError, Parser, shorten
 from nsr.plugins.boolean.language.code.atoms import (
+    DIRECTIVE,
     Atom,
     Span,
+    Word,
     is_python,
     program_of,
     read_atom,
+    read_words,
     style_of,
 )
 from nsr.plugins.boolean.language.code.terminals import CONSTANTS, condition_of, terminals
-from nsr.plugins.boolean.language.code.words import DIRECTIVE, Word, read_words
-from nsr.plugins.boolean.language.lalr import Grammar, GrammarError, check_length
-from nsr.plugins.boolean.language.styles import in_order
-from nsr.plugins.boolean.language.syntax_errors import explain_at
+from nsr.plugins.boolean.language.lalr import Grammar, GrammarError, check_length, explain_at
+from nsr.plugins.boolean.language.notation import in_order
 from nsr.plugins.boolean.logic.formula import AND, NOT, OR, Formula
 from nsr.plugins.boolean.logic.order import arranged, as_written
-from nsr.plugins.boolean.logic.sat import Deadline
+from nsr.plugins.boolean.logic.semantics import Deadline
 
 log = logging.getLogger(__name__)
 

@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from lark import Token
 
 from nsr import ParseError, shorten
-from nsr.plugins.boolean.language.code.words import DOTS, Word
-from nsr.plugins.boolean.language.lalr import placed
-from nsr.plugins.boolean.language.syntax_errors import pair_brackets
+from nsr.plugins.boolean.language.code.atoms import DOTS, Word
+from nsr.plugins.boolean.language.lalr import pair_brackets, placed
 from nsr.plugins.boolean.logic.formula import FALSE, TRUE
 
 CONSTANTS = dict.fromkeys(("true", "True", "TRUE", "1"), TRUE)

@@ -17,7 +17,7 @@ from nsr.plugins.boolean.logic.formula import (
     opposite,
     variable_of,
 )
-from nsr.plugins.boolean.logic.sat import Deadline
+from nsr.plugins.boolean.logic.semantics import Deadline
 
 T = TypeVar("T")
 Recursion = Generator[Any, Any, T]

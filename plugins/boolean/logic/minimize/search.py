@@ -19,15 +19,13 @@ from nsr.plugins.boolean.logic.minimize.circuit import (
     settle,
     table_of,
 )
-from nsr.plugins.boolean.logic.minimize.factoring import factor_all
 from nsr.plugins.boolean.logic.minimize.intervals import Interval
 from nsr.plugins.boolean.logic.minimize.plans import build
 from nsr.plugins.boolean.logic.minimize.portfolio import Portfolio
-from nsr.plugins.boolean.logic.minimize.pruning import propagate, prune
+from nsr.plugins.boolean.logic.minimize.rewrites import factor_all, propagate, prune
 from nsr.plugins.boolean.logic.minimize.synthesis import UNLIMITED, Synthesis
 from nsr.plugins.boolean.logic.minimize.table import VARIABLES, cheapest, minimal
-from nsr.plugins.boolean.logic.sat import Deadline
-from nsr.plugins.boolean.logic.semantics import variables_that_matter
+from nsr.plugins.boolean.logic.semantics import Deadline, variables_that_matter
 
 _TABLE_VARIABLES = 16
 

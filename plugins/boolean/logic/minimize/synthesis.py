@@ -3,12 +3,11 @@
 from functools import partial
 
 from nsr.plugins.boolean.logic.evaluation import all_rows
-from nsr.plugins.boolean.logic.minimize.bounds import lower_bound, restriction_bound
-from nsr.plugins.boolean.logic.minimize.candidates import Candidate, candidates
-from nsr.plugins.boolean.logic.minimize.intervals import Interval, widened
+from nsr.plugins.boolean.logic.minimize.decomposition import Candidate, candidates
+from nsr.plugins.boolean.logic.minimize.intervals import Interval, cofactors, widened
 from nsr.plugins.boolean.logic.minimize.plans import Plan
 from nsr.plugins.boolean.logic.minimize.table import VARIABLES, cheapest
-from nsr.plugins.boolean.logic.sat import Deadline
+from nsr.plugins.boolean.logic.semantics import Deadline
 
 _LEVELS = 3
 _MOST_STEPS = 400
@@ -19,6 +18,35 @@ _RESTRICTED_WIDTH, _RESTRICTED_GAP = 7, 3
 
 # The search does not shrink its first, greedy formula by more than about this factor.
 _HOPELESS = 2
+
+
+def lower_bound(function: Interval) -> int:
+    """Count what single variables show.
+
+    A variable that can raise the value occurs plain, and one that can lower it occurs negated.
+    Khrapchenko's bound is better for functions like xor.
+    """
+    if not (pairs := function.on.bit_count() * function.off.bit_count()):
+        return 0
+    counts = [count for pair in function.edges() for count in pair if count]
+    return max(1, len(counts), -(-(sum(counts) ** 2) // pairs))
+
+
+def restriction_bound(function: Interval) -> int:
+    """Fix variables of little influence, until the table knows the rest.
+
+    Putting a constant for a variable removes at least its own literals from any formula. The work
+    doubles with each variable.
+    """
+    on, off, width = function
+    if width <= VARIABLES:
+        return cheapest(function)[0]
+    edges = function.edges()
+    variable = min(range(width), key=lambda each: sum(edges[each]))
+    others = [each for each in range(width) if each != variable]
+    halves = zip(cofactors(on, variable, width), cofactors(off, variable, width), strict=True)
+    rest = max(restriction_bound(Interval(*half, width).projected(others)) for half in halves)
+    return rest + sum(map(bool, edges[variable]))
 
 
 class Synthesis:

@@ -8,12 +8,13 @@ from typing import Any
 
 import nsr
 from nsr.plugins.boolean.logic.formula import DERIVED, FALSE, NOT, TRUE, Formula
-from nsr.plugins.boolean.solvers.rewriter.encoding import (
+from nsr.plugins.boolean.solvers.rewriter.network import (
     CERTIFIED_VARIABLES,
     LONGEST,
     RenamingEncoding,
+    Rewriter,
+    RewriterShape,
 )
-from nsr.plugins.boolean.solvers.rewriter.network import Rewriter, RewriterShape
 from nsr.plugins.boolean.solvers.rewriter.proof import check_steps
 from nsr.plugins.boolean.solvers.rewriter.training import (
     ARCHITECTURE,

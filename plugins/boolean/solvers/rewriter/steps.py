@@ -14,8 +14,7 @@ from numpy.typing import NDArray
 from nsr.plugins.boolean.logic.evaluation import all_rows, columns
 from nsr.plugins.boolean.logic.formula import AND, BINARY, IFF, IMPLIES, NOT, OR, XOR
 from nsr.plugins.boolean.logic.minimize import table
-from nsr.plugins.boolean.solvers.rewriter.encoding import IDS, LEAVES, NAMES
-from nsr.plugins.boolean.solvers.rewriter.network import SLOTS
+from nsr.plugins.boolean.solvers.rewriter.network import IDS, LEAVES, NAMES, SLOTS
 from nsr.plugins.neural import EOS, EQUALS, PAD
 
 Array = NDArray[np.int64]

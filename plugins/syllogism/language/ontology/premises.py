@@ -15,6 +15,7 @@ import networkx as nx
 import nsr
 from nsr.plugins.syllogism.language.background import Background
 from nsr.plugins.syllogism.language.classes import ClassNames
+from nsr.plugins.syllogism.language.grammar import Statement
 from nsr.plugins.syllogism.language.ontology.files import (
     NOTHING,
     THING,
@@ -22,12 +23,10 @@ from nsr.plugins.syllogism.language.ontology.files import (
     Axioms,
     read_axioms,
 )
-from nsr.plugins.syllogism.language.statements import Statement
 from nsr.plugins.syllogism.language.terms import Terms
 from nsr.plugins.syllogism.logic.base import Base
-from nsr.plugins.syllogism.logic.citations import Citation, Use
 from nsr.plugins.syllogism.logic.consistency import empty_terms
-from nsr.plugins.syllogism.logic.propositions import Proposition
+from nsr.plugins.syllogism.logic.propositions import Citation, Proposition, Use
 
 log = logging.getLogger(__name__)
 

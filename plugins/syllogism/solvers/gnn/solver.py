@@ -13,8 +13,7 @@ from nsr.plugins.neural.checkpoints import load_network
 from nsr.plugins.neural.solver import NetworkOptions
 from nsr.plugins.syllogism.logic.propositions import Proposition
 from nsr.plugins.syllogism.logic.query import Selection
-from nsr.plugins.syllogism.solvers.gnn.graph import Graph
-from nsr.plugins.syllogism.solvers.gnn.network import ARCHITECTURE, Config, Gnn
+from nsr.plugins.syllogism.solvers.gnn.network import ARCHITECTURE, Config, Gnn, Graph
 from nsr.plugins.syllogism.solvers.gnn.pruning import (
     LONGEST_PROOF,
     MOST_ROUNDS,

@@ -1,21 +1,236 @@
-"""``nsr train`` for the graph network."""
+"""What the graph network learns, and on which bases."""
 
+import itertools
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, partial
 from random import Random
 from typing import Any
 
+import torch
 from pydantic import Field
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits
 
 import nsr
+from nsr.plugins.neural import parallel
 from nsr.plugins.neural.solver import TrainingOptions
 from nsr.plugins.neural.trainer import Training, adamw
-from nsr.plugins.syllogism.solvers.gnn.curriculum import draw_example, rewired_example
-from nsr.plugins.syllogism.solvers.gnn.network import ARCHITECTURE, Config, Gnn
-from nsr.plugins.syllogism.solvers.gnn.objective import GraphObjective, LabelledGraph
-from nsr.plugins.syllogism.solvers.training_data import Seen, fingerprint, given_examples
+from nsr.plugins.syllogism.data.generator import generate_base
+from nsr.plugins.syllogism.logic.base import Base
+from nsr.plugins.syllogism.logic.inference import STAGES, Walks
+from nsr.plugins.syllogism.logic.propositions import QUANTIFIERS, Proposition
+from nsr.plugins.syllogism.solvers.gnn.network import ARCHITECTURE, Config, Gnn, Graph
+from nsr.plugins.syllogism.solvers.selector import (
+    Seen,
+    TrainingExample,
+    fingerprint,
+    given_examples,
+)
+
+LARGEST_TREE = 17
+"""In terms. No chain of A premises is longer."""
+
+_NAMES = [f"x{number}" for number in range(4 * LARGEST_TREE)]
+_CANDIDATES, _LABELLED_ANCHORS, _TERMS = 300, 5, 12
+
+_ANCHORS, _PROOFS, _BARE_PROOFS, _ROUNDS = 10, 48, 4, 48
+_VERDICT_WEIGHT, _CHOICE_WEIGHT = 3, 10
+_CHAIN_DROPOUT = 0.4
+"""A premises are dropped less often, because a proof has many."""
 
 _STEPS, _GRAPHS = 1000, 1
 _GENERATED_STEPS, _GENERATED_GRAPHS = 2000, 4
 _REWIRED, _REWIRED_GRAPHS = 0.75, 2
+
+
+# The bases that the graph network trains on: generated ones, and a given one rewired.
+#
+# Half of the generated ones are like the paper's. The rest have no set shape, as a user's need not:
+# their trees branch either way, and their other premises fall anywhere.
+
+
+def draw_example(rng: Random) -> TrainingExample:
+    """Draw a base, and label every hypothesis over a few of its terms."""
+    base = Base(draw_premises(rng, like_the_papers=rng.random() < 0.5))
+    terms = [*base.terms, "unmentioned"]
+    claims = (
+        Proposition(rng.choice(QUANTIFIERS), *rng.sample(terms, 2)) for _ in range(_CANDIDATES)
+    )
+    return TrainingExample.of(base, _over_a_few_terms(base, claims, terms, rng))
+
+
+def rewired_example(example: TrainingExample, rng: Random) -> TrainingExample:
+    """Change a given base's shape, and label some of its own hypotheses afresh."""
+    base = Base(_rewired(example.premises, rng))
+    claims = rng.sample(list(example.labels), min(_CANDIDATES, len(example.labels)))
+    near = _over_a_few_terms(base, claims, list(base.terms), rng)
+    return TrainingExample.of(base, [each for each in near if each in example.labels] or claims)
+
+
+def _rewired(premises: Sequence[Proposition], rng: Random) -> list[Proposition]:
+    """Turn some premises round or move one end, and drop those that are then contradicted."""
+    terms, share, changed = list(Base(premises).terms), rng.random(), []
+    for quantifier, *ends in premises:
+        if rng.random() < share:
+            if rng.random() < 0.5:
+                ends.reverse()
+            elif (term := rng.choice(terms)) not in ends:
+                ends[rng.randrange(2)] = term
+        changed.append(Proposition(quantifier, *ends))
+    contradicted = {claim for _, claim in Base(changed).contradicted}
+    return [each for each in dict.fromkeys(changed) if each not in contradicted]
+
+
+def _over_a_few_terms(
+    base: Base, claims: Iterable[Proposition], terms: Sequence[str], rng: Random
+) -> Iterable[Proposition]:
+    """Most types are rare, so the terms come from one valid claim of each."""
+    by_type = defaultdict(list)
+    for claim in claims:
+        if inference := base.walks.prove(claim):
+            by_type[inference.type].append(claim)
+    anchors = [rng.choice(alike) for alike in by_type.values()]
+    chosen = [
+        term
+        for each in rng.sample(anchors, min(_LABELLED_ANCHORS, len(anchors)))
+        for term in each[1:]
+    ]
+    chosen = list(dict.fromkeys(chosen + rng.sample(terms, len(terms))))[:_TERMS]
+    return itertools.starmap(Proposition, itertools.product(QUANTIFIERS, chosen, chosen))
+
+
+def draw_premises(rng: Random, like_the_papers: bool) -> list[Proposition]:
+    return _like_the_papers(rng) if like_the_papers else _free(rng)
+
+
+def _like_the_papers(rng: Random) -> list[Proposition]:
+    trees = rng.randint(3, 4)
+    terms = rng.randint(4 * trees, LARGEST_TREE * trees)
+    others = rng.randint(6, max(6, terms // 3))
+    return generate_base(rng, _NAMES[:terms], trees, terms - trees + others, forests=1)
+
+
+def _free(rng: Random) -> list[Proposition]:
+    names = iter(_NAMES)
+    trees = [list(itertools.islice(names, rng.randint(1, 10))) for _ in range(rng.randint(2, 5))]
+    premises = []
+    for tree in trees:
+        widening, straight = rng.choice((0, 1, rng.random())), rng.random()
+        for number, term in enumerate(tree[1:], 1):
+            earlier = tree[number - 1 if rng.random() < straight else rng.randrange(number)]
+            ends = (earlier, term) if rng.random() < widening else (term, earlier)
+            premises.append(Proposition("A", *ends))
+    terms = list(itertools.chain(*trees))
+    for _ in range(rng.randint(1, 3 + len(terms) // 4)):
+        claim = Proposition(rng.choice("EIO"), *rng.sample(terms, 2))
+        if rng.random() < 0.1 and len(tree := rng.choice(trees)) > 1:
+            claim = Proposition("A", *rng.sample(tree, 2))  # A second route, or a cycle.
+        if not Base(premises).walks.prove(claim.contradictory):
+            premises.append(claim)
+    return premises
+
+
+class LabelledGraph:
+    """An example as tensors."""
+
+    def __init__(self, example: TrainingExample, torch_device: torch.device) -> None:
+        self.graph = Graph(example.premises, list(example.labels), torch_device)
+        inferences = example.labels.values()
+        types = [each.type if each else 0 for each in inferences]
+        counts = Counter(types)
+        self.follows = torch.tensor(types, device=torch_device) > 0
+        self.weights = torch.tensor([1 / counts[each] for each in types])
+        """Drawn by these, every type is equally likely."""
+        needed = torch.zeros(len(types), len(example.premises), dtype=torch.bool)
+        cells = [(row, n - 1) for row, each in enumerate(inferences) if each for n in each.premises]
+        needed[*torch.tensor(cells, dtype=torch.long).view(-1, 2).T] = True
+        self.needed = needed.to(torch_device)
+        self.has_rival = torch.tensor(list(_have_rivals(example)), device=torch_device)
+
+
+def _have_rivals(example: TrainingExample) -> Iterator[bool]:
+    """Say of each hypothesis whether it has a second minimal proof."""
+    search = cache(Walks(enumerate(example.premises, 1)).search)
+    for (quantifier, subject, predicate), inference in example.labels.items():
+        start, end = STAGES[quantifier]
+        without = partial(search, (start, subject))
+        yield bool(inference and any((end, predicate) in without(n) for n in inference.premises))
+
+
+class GraphObjective:
+    def __init__(
+        self,
+        model: Gnn,
+        draw: Callable[[Random], LabelledGraph],
+        graphs: int,
+        sparsity: float,
+        dropout: float,
+        bare: float,
+        seed: int,
+    ) -> None:
+        self.state: dict[str, Tensor] = {}
+        self._model, self._draw, self._graphs = model, draw, graphs
+        self._sparsity, self._dropout, self._bare, self._seed = sparsity, dropout, bare, seed
+
+    def losses(self, step: int) -> Iterator[Tensor]:
+        for number in parallel.share(range(self._graphs)):
+            seed = nsr.derive_seed(self._seed, "graph", step, number)
+            loss = self._loss(self._draw(Random(seed)), torch.Generator().manual_seed(seed))
+            # Few weights leave room for the logic, but not for one base's landmarks.
+            yield (loss + self._sparsity * self._model.steps.abs().sum()) / self._graphs
+
+    def _loss(self, labelled: LabelledGraph, generator: torch.Generator) -> Tensor:
+        """Mark the terms of a few hypotheses, and learn from all that those marks decide."""
+        model, graph = self._model, labelled.graph
+
+        def some(rows: Tensor, count: int) -> Tensor:
+            weights = labelled.weights[rows.cpu()]
+            return rows[weights.multinomial(min(count, len(rows)), generator=generator)]
+
+        hypotheses = graph.hypotheses
+        everything = torch.arange(len(hypotheses), device=hypotheses.device)
+        anchors = some(everything, _ANCHORS)
+        marked = hypotheses[anchors, 1:].unique()
+        kept = self._kept(labelled, anchors, generator)
+        graph, needed = graph.keeping(kept), labelled.needed[:, kept]
+        states = model.spread(graph, marked, _ROUNDS)
+        columns = torch.searchsorted(marked, hypotheses[:, 1:].contiguous())
+
+        # Without one of its premises a lone proof fails. Of a second proof, nothing is known.
+        is_broken = labelled.needed[:, ~kept].any(1)
+        is_known = ~(is_broken & labelled.has_rival)
+        is_marked = torch.isin(hypotheses[:, 1:], marked)
+        rows = everything[is_marked[:, : model.passes].all(1) & is_known]
+        verdicts = model.follows(states, hypotheses[rows], columns[rows])
+        follows = (labelled.follows & ~is_broken)[rows]
+        loss = _VERDICT_WEIGHT * binary_cross_entropy_with_logits(verdicts, follows.float())
+        follows &= is_marked[rows, 1]
+        if not (len(graph.premises) and follows.any()):
+            return loss
+        rows = some(rows[follows], _PROOFS)
+        choices = model.needs(states, graph, hypotheses[rows], columns[rows])
+        # Where another proof exists, its premises are no more wrong than the label's.
+        counted = needed[rows] | ~labelled.has_rival[rows, None]
+        wanted = needed[rows].float()
+        return loss + _CHOICE_WEIGHT * binary_cross_entropy_with_logits(choices, wanted, counted)
+
+    def _kept(self, labelled: LabelledGraph, anchors: Tensor, generator: torch.Generator) -> Tensor:
+        """Drop some premises, so that one base shows many shapes. Two anchors keep their proofs."""
+        quantifiers = labelled.graph.premises[:, 0]
+        # Pruning asks about bare proofs, which a whole base never shows.
+        if self._bare and torch.rand((), generator=generator) < self._bare:
+            count = int(torch.randint(1, _BARE_PROOFS + 1, (), generator=generator))
+            return labelled.needed[anchors[:count]].any(0)
+        if not self._dropout:
+            return torch.ones_like(quantifiers, dtype=torch.bool)
+        level, draws = (
+            torch.rand(1 + len(quantifiers), generator=generator)
+            .to(quantifiers.device)
+            .tensor_split([1])
+        )
+        rates = self._dropout * level * torch.where(quantifiers == 0, _CHAIN_DROPOUT, 1.0)
+        return (draws > rates) | labelled.needed[anchors[:2]].any(0)
 
 
 class GnnTrainingOptions(TrainingOptions):

@@ -11,20 +11,16 @@ import nsr
 from nsr.plugins.neural.checkpoints import load_network
 from nsr.plugins.syllogism.logic.propositions import Proposition
 from nsr.plugins.syllogism.logic.query import Query, Selection
-from nsr.plugins.syllogism.solvers.networks.cnn import Cnn
-from nsr.plugins.syllogism.solvers.networks.encoder import Encoder
-from nsr.plugins.syllogism.solvers.networks.mlp import build_mlp
-from nsr.plugins.syllogism.solvers.networks.network import Config
-from nsr.plugins.syllogism.solvers.networks.objective import ROWS_PER_PASS
-from nsr.plugins.syllogism.solvers.networks.options import (
+from nsr.plugins.syllogism.solvers.networks.models import Cnn, Config, Encoder, Rnn, build_mlp
+from nsr.plugins.syllogism.solvers.networks.training import (
+    ROWS_PER_PASS,
     CnnTrainingOptions,
     EncoderTrainingOptions,
     EpochOptions,
     MlpTrainingOptions,
     RnnTrainingOptions,
+    train_network,
 )
-from nsr.plugins.syllogism.solvers.networks.rnn import Rnn
-from nsr.plugins.syllogism.solvers.networks.training import train_network
 from nsr.plugins.syllogism.solvers.selector import Choice, Selector, positions
 
 

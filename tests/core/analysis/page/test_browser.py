@@ -6,9 +6,8 @@ import shutil
 import pytest
 
 import nsr
-from nsr.core.analysis.page import choosing
-from nsr.core.analysis.page.browser import browser_data
-from nsr.core.analysis.page.excerpts import MOST_NODES, Excerpts
+from nsr.core.analysis.page import browser as page_browser
+from nsr.core.analysis.page.browser import MOST_NODES, Excerpts, browser_data
 from nsr.core.analysis.page.rendering import page as render
 from support import FIXTURES
 
@@ -124,7 +123,7 @@ def test_filtering_and_searching_and_a_reply_stays_text(open_page):
 
 @pytest.mark.slow
 def test_the_page_says_what_it_left_out(open_page, monkeypatch):
-    monkeypatch.setattr(choosing, "MOST_RECORDS", 12)
+    monkeypatch.setattr(page_browser, "MOST_RECORDS", 12)
     page = open_page()
     assert "holds 12 of the 120 records" in page.text_content("#records")
     assert page.text_content("#count") == "12 found; 108 more are left out of this page."
@@ -213,7 +212,7 @@ def test_search_reads_long_problems_whole_with_any_spacing(open_page, run):
 
 @pytest.mark.slow
 def test_search_says_when_a_long_problem_had_no_room(open_page, run, monkeypatch):
-    monkeypatch.setattr(choosing, "MOST_WHOLE", len(LONG[0]))
+    monkeypatch.setattr(page_browser, "MOST_WHOLE", len(LONG[0]))
     page = open_page(run("boolean", LONG))
     remark = "1 were searched without the middle of their long texts."
     assert search(page, LONG[1]) == f"1 found; {remark}"
@@ -309,7 +308,7 @@ def test_show_more_puts_the_keyboard_on_the_first_new_row(open_page):
 
 @pytest.mark.parametrize("limit", [("MOST_RECORDS", 7), ("MOST_CHARACTERS", 2000)])
 def test_whole_problems_are_kept_and_failures_come_first(report, monkeypatch, limit):
-    monkeypatch.setattr(choosing, *limit)
+    monkeypatch.setattr(page_browser, *limit)
     records = browser_data(report)["records"]
     assert 0 < len(records) == 3 * len({each["problem"] for each in records}) < 12
     assert "wrong" in {each["status"] for each in records}

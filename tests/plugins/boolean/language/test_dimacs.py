@@ -6,8 +6,8 @@ import pytest
 
 import nsr
 from boolean_oracle import assignments, read_plain, values_of
-from nsr.plugins.boolean.language import dimacs
-from nsr.plugins.boolean.language.dimacs import read_dimacs
+from nsr.plugins.boolean.language import files
+from nsr.plugins.boolean.language.files import read_dimacs
 
 EXACT = nsr.compose("boolean")
 TWO = "c three clauses\np cnf 3 3\n1 2 0\n1 -2 0\n-1 3 0\n"
@@ -75,6 +75,6 @@ def test_a_wrong_file_gets_one_message(old, new, message):
 
 
 def test_a_file_past_the_limit_is_not_read_to_its_end(monkeypatch):
-    monkeypatch.setattr(dimacs, "MAX_LENGTH", 1000)
+    monkeypatch.setattr(files, "MAX_LENGTH", 1000)
     with pytest.raises(nsr.NsrError, match="1,000 characters at most"):
         read_dimacs(itertools.chain(["p cnf 2 2"], itertools.repeat("1 2 0")), "t.cnf")

@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 
 import nsr
 from boolean_oracle import expressions
-from nsr.plugins.boolean.language.fast_path import parse_quickly
-from nsr.plugins.boolean.language.parser import parse_by_grammar
+from nsr.plugins.boolean.language.parser import parse_by_grammar, parse_quickly
 
 OPERANDS = ["a", "x_1", "x₁", "größe", "1", "False", "ack[0]", "ack[ 0 ]", "nand", "is", "⟨p⟩"]
 OPERANDS += ["X\u0305", "X\u0305\u0305", "dontcare", "⟨a (b)⟩", "$a$"]

@@ -7,7 +7,7 @@ import pytest
 
 import nsr
 from boolean_oracle import literals_in, read_plain, value_of
-from nsr.plugins.boolean.language.pla import read_pla
+from nsr.plugins.boolean.language.files import read_pla
 from support import shared
 
 EXACT = nsr.compose("boolean")

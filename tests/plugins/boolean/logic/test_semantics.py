@@ -8,9 +8,9 @@ import pytest
 import nsr
 from boolean_oracle import assignments, random_tree, typed, value_of
 from nsr.plugins.boolean.language.parser import parse_formula
-from nsr.plugins.boolean.logic import sat, semantics
+from nsr.plugins.boolean.logic import semantics
 from nsr.plugins.boolean.logic.minimize.circuit import Circuit
-from nsr.plugins.boolean.logic.sat import Clauses, Deadline
+from nsr.plugins.boolean.logic.semantics import Clauses, Deadline
 
 
 @pytest.mark.parametrize("bits", [2**31, 64])
@@ -32,7 +32,9 @@ def test_tables_in_blocks_find_a_difference_just_where_there_is_one(monkeypatch,
 @pytest.fixture
 def deadline(monkeypatch):
     """A deadline that passes at the tenth look at the clock."""
-    monkeypatch.setattr(sat, "time", type("Clock", (), {"monotonic": itertools.count().__next__}))
+    monkeypatch.setattr(
+        semantics, "time", type("Clock", (), {"monotonic": itertools.count().__next__})
+    )
     return Deadline(9)
 
 

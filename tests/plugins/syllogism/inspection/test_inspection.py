@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 
 import nsr
-from nsr.plugins.syllogism.inspection import findings, layout
+from nsr.plugins.syllogism.inspection import findings, picture
 from support import ROOT
 from syllogism_oracle import bases, consistent, entails, without_each
 
@@ -86,7 +86,7 @@ def test_a_large_base_is_drawn_as_its_proof_alone(write, tmp_path):
 @pytest.mark.parametrize("seed", range(20))
 def test_no_two_terms_share_a_place(seed):
     graph = nx.relabel_nodes(nx.gnm_random_graph(12, 14, seed, directed=True), str)
-    assert len(set(layout.place(graph).values())) == 12
+    assert len(set(picture.place(graph).values())) == 12
 
 
 @pytest.mark.parametrize(

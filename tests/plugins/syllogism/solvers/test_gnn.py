@@ -9,9 +9,8 @@ import nsr
 from nsr.plugins.syllogism import Proposition, Query
 from nsr.plugins.syllogism.logic.base import Base
 from nsr.plugins.syllogism.logic.inference import Walks
-from nsr.plugins.syllogism.solvers.gnn.curriculum import LARGEST_TREE, draw_example, rewired_example
-from nsr.plugins.syllogism.solvers.gnn.graph import Graph
-from nsr.plugins.syllogism.solvers.gnn.network import Config, Gnn
+from nsr.plugins.syllogism.solvers.gnn.network import Config, Gnn, Graph
+from nsr.plugins.syllogism.solvers.gnn.training import LARGEST_TREE, draw_example, rewired_example
 from support import FIXTURES, ROOT, shared
 
 

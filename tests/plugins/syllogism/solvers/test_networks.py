@@ -2,11 +2,15 @@ import pytest
 import torch
 
 import nsr
-from nsr.plugins.syllogism.solvers.networks.cnn import Cnn
-from nsr.plugins.syllogism.solvers.networks.encoder import Encoder
-from nsr.plugins.syllogism.solvers.networks.mlp import Mlp, OneBaseMlp, build_mlp
-from nsr.plugins.syllogism.solvers.networks.network import Config
-from nsr.plugins.syllogism.solvers.networks.rnn import Rnn
+from nsr.plugins.syllogism.solvers.networks.models import (
+    Cnn,
+    Config,
+    Encoder,
+    Mlp,
+    OneBaseMlp,
+    Rnn,
+    build_mlp,
+)
 from support import FIXTURES
 
 SOLVERS = ["mlp", "rnn", "cnn", "transformer"]

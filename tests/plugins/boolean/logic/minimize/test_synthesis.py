@@ -5,14 +5,18 @@ import pytest
 
 from nsr.plugins.boolean.logic.evaluation import evaluate
 from nsr.plugins.boolean.logic.minimize import table
-from nsr.plugins.boolean.logic.minimize.bounds import lower_bound, restriction_bound
-from nsr.plugins.boolean.logic.minimize.candidates import candidates
 from nsr.plugins.boolean.logic.minimize.circuit import Circuit
 from nsr.plugins.boolean.logic.minimize.covers import factored_covers
+from nsr.plugins.boolean.logic.minimize.decomposition import candidates
 from nsr.plugins.boolean.logic.minimize.intervals import Interval
 from nsr.plugins.boolean.logic.minimize.plans import build
-from nsr.plugins.boolean.logic.minimize.synthesis import Synthesis, _NestedSearch
-from nsr.plugins.boolean.logic.sat import Deadline
+from nsr.plugins.boolean.logic.minimize.synthesis import (
+    Synthesis,
+    _NestedSearch,
+    lower_bound,
+    restriction_bound,
+)
+from nsr.plugins.boolean.logic.semantics import Deadline
 
 
 def random_function(seed, width):

@@ -3,7 +3,7 @@ from hypothesis import given
 
 import nsr
 from boolean_oracle import expressions
-from nsr.plugins.boolean.solvers.rewriter.encoding import RenamingEncoding
+from nsr.plugins.boolean.solvers.rewriter.network import RenamingEncoding
 
 PIPELINE = nsr.compose("boolean")
 ENCODING, parse = RenamingEncoding(PIPELINE.task), PIPELINE.parser.parse

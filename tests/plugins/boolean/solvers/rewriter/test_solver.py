@@ -92,7 +92,7 @@ def test_five_variables_are_refused_and_then_split_into_cases(recursive):
     "text", ["(A & true) | B", "A | ~(B & C)", "(A ^ B) & C", "A" + " & B" * 20]
 )
 def test_operands_that_cannot_be_shortest_are_marked(text):
-    assert compose().solve([text])[0].marks == (nsr.BEYOND_TRAINING_MARK,)
+    assert compose().solve([text])[0].marks == ("beyond-training",)
 
 
 def test_a_sample_does_not_depend_on_its_batch():

@@ -6,7 +6,7 @@ import pytest
 import nsr
 from boolean_oracle import value_of
 from nsr.plugins.boolean.solvers.rewriter import steps
-from nsr.plugins.boolean.solvers.rewriter.encoding import IDS, LONGEST, RenamingEncoding
+from nsr.plugins.boolean.solvers.rewriter.network import IDS, LONGEST, RenamingEncoding
 from nsr.plugins.neural import EOS, EQUALS
 
 WORDS = {number: token for token, number in IDS.items()}

@@ -1,0 +1,3 @@
+from .logic.formula import Formula
+
+__all__ = ["Formula"]
