@@ -66,6 +66,10 @@ class Text(nsr.Parser):
         return problem
 
 
+# With one length the plain loop needs no padding, which is its best case.
+CASES = ((Parity, 20), (Parity, "1-40"), (Reverse, 10))
+
+
 def plain_training(task, steps):
     model, rng = LstmSolver.build(LstmSolver.Shape(), EOS + 3), Random(0)
     optimizer = torch.optim.AdamW(model.parameters(), 2e-3, fused=True)
@@ -116,22 +120,23 @@ def within(label, ours, plain, most):
     return ours <= most * plain
 
 
-def compare(kind, steps, out):
-    options = {"lstm.device": "cpu"}
-    _, plain = cpu_time(lambda: plain_training(kind(), steps))
+def compare(kind, length, steps, out):
+    options = {"lstm.device": "cpu", "lstm.data": "generated", "parity.length": length}
+    label = f"{kind.__name__} at length {length}"
+    _, plain = cpu_time(lambda: plain_training(kind(kind.Options(length=length)), steps))
     _, ours = cpu_time(
         lambda: nsr.train(kind, "lstm", out, parser=Text, steps=steps, options=options)
     )
-    met = within(f"{kind.__name__}, training", ours, plain, MOST_TRAINING)
+    met = within(f"{label}, training", ours, plain, MOST_TRAINING)
 
-    options |= {"lstm.checkpoint": out, "parity.length": TEST_LENGTH}
+    options = {"lstm.device": "cpu", "lstm.checkpoint": out, "parity.length": TEST_LENGTH}
     pipeline = nsr.compose(kind, parser=Text, solver="lstm", options=options)
     problems = [each.text for each in pipeline.generate(TESTS)]
     model = pipeline.solver.inner.model
     right, plain = cpu_time(lambda: plain_testing(model, pipeline.task, problems))
     summary, ours = cpu_time(lambda: nsr.Summary(pipeline.stream(problems)))
     assert abs(summary.correct - right) <= TESTS // 100, "they may differ only by rounding"
-    return within(f"{kind.__name__}, testing", ours, plain, MOST_TESTING) and met
+    return within(f"{label}, testing", ours, plain, MOST_TESTING) and met
 
 
 def main() -> int:
@@ -142,7 +147,7 @@ def main() -> int:
     print(f"CPU time on one thread; {describe_machine()}", flush=True)
     plain_training(Parity(), 2)  # So that neither side pays for torch's imports.
     with tempfile.TemporaryDirectory() as folder:
-        met = [compare(kind, steps, Path(folder, kind.__name__)) for kind in (Parity, Reverse)]
+        met = [compare(kind, length, steps, Path(folder, str(length))) for kind, length in CASES]
         command = [Path(sys.executable).with_name("nsr"), "train", "--task", "boolean"]
         command += ["--solver", "transformer", "--steps", "1", "--out", Path(folder, "one")]
         started = time.perf_counter()

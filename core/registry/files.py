@@ -82,7 +82,7 @@ class _Loader(_FastLoader):  # type: ignore[misc]
                     problem=f"'{key.value}' appears twice", problem_mark=key.start_mark
                 )
             seen.add(str(key.value))
-        return super().construct_mapping(node, deep)
+        return dict(super().construct_mapping(node, deep))
 
 
 def read_yaml(path: Path) -> tuple[Any, yaml.Node | None]:

@@ -52,11 +52,8 @@ def _keep_earlier_recipes(manifest: Data) -> None:
     for training in manifest["training"].values():
         options = training["options"][training["solver"]]
         if "hard_fraction" in options:
-            options["rescore_all"] = True
             own = manifest["defaults"].setdefault(training["solver"], {})
-            own["rescore_all"] = True
-            if options["data"] == "generated" and options["examples"] == 200_000:
-                own["examples"] = 200_000
+            options["all_examples"] = own["all_examples"] = True
 
 
 MANIFEST: dict[int, tuple[Callable[[Data], None], ...]] = {

@@ -152,8 +152,7 @@ def _from_version_2(header: Header, tensors: dict[str, Tensor]) -> None:
             prefix, rest = key.split("/", 1)
             tensors[f"{swap[prefix]}/{rest}"] = tensor
     if "hard_fraction" in recipe:  # It drew every example, and searched them all for hard ones.
-        header.defaults |= {"examples": recipe["examples"], "rescore_all": True}
-        recipe["rescore_all"] = True
+        header.defaults["all_examples"] = recipe["all_examples"] = True
 
 
 _MIGRATIONS = (_from_version_1, _from_version_2)

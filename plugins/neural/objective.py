@@ -29,7 +29,7 @@ class SequenceTrainingOptions(DataOptions, TrainingOptions):
     ``nsr show lstm`` lists them with their defaults.
     """
 
-    added_later = frozenset({"optimizer", "rescore_steps", "rescore_all", "sampling"})
+    added_later = frozenset({"optimizer", "rescore_steps", "all_examples", "sampling"})
 
     batch: int = Field(default=128, ge=1, description="Examples a step")
     learning_rate: float = Field(default=2e-3, gt=0, description="Peak of the one-cycle schedule")
@@ -42,8 +42,10 @@ class SequenceTrainingOptions(DataOptions, TrainingOptions):
     rescore_steps: int = Field(
         default=1000, ge=1, description="Steps between searches for the lowest margins"
     )
-    rescore_all: bool = Field(
-        default=False, description=f"Search all generated examples, not {_RESCORED:,} of them"
+    all_examples: bool = Field(
+        default=False,
+        description="Prepare every example however few the steps, and search all generated ones "
+        f"for low margins, not {_RESCORED:,}",
     )
     sampling: Literal["uniform", "curriculum"] = Field(
         default="uniform",
@@ -97,7 +99,7 @@ class AnswerObjective:
     def _hardest(self, step: int) -> Tensor:
         """A domain must be learned to its last problem. Of generated ones, a sample will do."""
         scored = torch.arange(len(self._rows))
-        if self._options.data == "generated" and not self._options.rescore_all:
+        if self._options.data == "generated" and not self._options.all_examples:
             order = torch.randperm(len(scored), generator=self._generator("rescore", step))
             scored = order[:_RESCORED].sort().values
         lowest = margins(self._model, self._rows[scored]).argsort(stable=True)

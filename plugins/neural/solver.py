@@ -5,6 +5,7 @@ from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
+from random import Random
 from typing import Any, ClassVar, Literal
 
 import torch
@@ -41,6 +42,8 @@ log = logging.getLogger(__name__)
 BEYOND_TRAINING = frozenset({"beyond-training"})
 SEEN_IN_TRAINING = frozenset({"seen-in-training"})
 
+# A sample of a domain has so many problems, or so many for each that the steps can use.
+_LEAST_SAMPLE, _SAMPLE_FACTOR = 5000, 4
 _FRAME = len(("[BOS]", "="))
 # Scoring a trained network takes so many examples, or this share of those that it trained on.
 _LEAST_SCORED, _SCORED_SHARE, _MOST_GENERATED_SCORED = 1000, 1 / 6, 10_000
@@ -199,9 +202,13 @@ class SequenceSolver(NetworkSolver):
             training.options = _for_generated(task, training.options, steps, name)
         options = training.options
         problems = cls.training_problems(task, options, job) if source != "input" else job.problems
-        encoding, is_domain = cls._encoding(task, options.scratchpad), source == "domain"
+        is_whole = source == "domain"
+        if is_whole and (share := _share_of_domain(task, options, steps)) < 1:
+            rng, is_whole = Random(nsr.derive_seed(job.seed, "domain-sample")), False
+            problems = (each for each in problems or () if rng.random() < share)
+        encoding = cls._encoding(task, options.scratchpad)
         examples = prepare_examples(
-            problems or (), encoding, options, job.seed, name, is_domain=is_domain
+            problems or (), encoding, options, job.seed, name, is_domain=is_whole
         )
         shape = options.model_dump(mode="json", include=set(cls.Shape.model_fields))
         config = examples.config.model_copy(update={"shape": shape})
@@ -345,9 +352,21 @@ def _for_generated(task: Any, options: Any, steps: int, name: str) -> Any:
     if options.data != "generated":
         log.info("%s, so %s trains on generated problems", options.domain_fault(task), name)
     examples = options.examples
-    if "examples" not in options.model_fields_set:
+    wants_all = options.all_examples and options.data == "generated"
+    if not (wants_all or "examples" in options.model_fields_set):
         examples = min(examples, max(steps, 1) * options.batch)
     return options.model_copy(update={"data": "generated", "examples": examples})
+
+
+def _share_of_domain(task: Any, options: Any, steps: int) -> float:
+    """A short training that draws uniformly meets few of the problems, so a sample will do."""
+    seeks_hard_ones = options.hard_fraction and steps > options.rescore_steps
+    if options.all_examples or seeks_hard_ones or options.sampling != "uniform":
+        return 1
+    if options.domain_fault(task):
+        return 1
+    size: int = task.domain_size(options.height)
+    return max(_LEAST_SAMPLE, _SAMPLE_FACTOR * steps * int(options.batch)) / size
 
 
 def _figures(model: nn.Module, examples: Examples, most: int) -> dict[str, Any]:
