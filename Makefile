@@ -1,11 +1,13 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := "$(abspath $(VENV))/bin"
+# The main job needs only nsr. Everything else gets the extras and the tools too.
+BASIC := $(VENV)/.basic
 INSTALLED := $(VENV)/.installed
 
 .PHONY: demo test quick install lint reference bench gpu-check checkpoint rewriter stack-rnn-boolean stack-rnn-arithmetic gnn table
 
-demo: $(INSTALLED)
+demo: $(BASIC)
 	$(BIN)/nsr solve --task boolean --solver transformer --strategy ast-recursive
 
 test: $(INSTALLED)
@@ -64,8 +66,10 @@ gnn: $(INSTALLED)
 table: $(INSTALLED)
 	$(BIN)/python -m nsr.plugins.boolean.logic.minimize.table_builder
 
-$(INSTALLED): pyproject.toml constraints.txt
+$(BASIC): EXTRAS :=
+$(INSTALLED): EXTRAS := [dev]
+$(BASIC) $(INSTALLED): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("nsr needs Python 3.11 or later; try make PYTHON=python3.12")'
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
-	touch $@
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.$(EXTRAS)'
+	touch $(BASIC) $@

@@ -8,7 +8,6 @@ LINES = [
     ("Network with a learned stack", "stack-rnn", "accuracy", "o-", "#0072b2"),
     ("LSTM", "lstm", "accuracy", "D-", "#009e73"),
     ("Transformer", "transformer", "accuracy", "s-", "#d55e00"),
-    ("Always the same answer", "lstm", "best_constant", ":", "#666666"),
 ]
 
 if __name__ == "__main__":

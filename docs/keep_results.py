@@ -1,4 +1,4 @@
-"""Keeps a run's summary under docs/results, and fills in the pages' tables from what is kept.
+"""Keeps a run's summary in docs/results/runs, and fills in the pages' tables from what is kept.
 
 A table is filled in if a comment such as this stands above it:
 
@@ -17,6 +17,7 @@ import json
 import re
 import shutil
 import statistics
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -26,8 +27,8 @@ import nsr
 from nsr.core.values.text import percentage
 
 DOCS = Path(__file__).parent
-KEPT = DOCS / "results"
-PAGES = [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))]
+KEPT = DOCS / "results" / "runs"
+PAGES = [DOCS.parent / "README.md", *sorted(DOCS.rglob("*.md"))]
 TABLE = re.compile(r"^<!-- kept: (.*?) -->\n\n((?:\|[^\n]*\n)+)", re.M | re.S)
 
 Fields = dict[str, Any]
@@ -41,8 +42,34 @@ def keep(run: Path, name: str) -> None:
         if (source := run / "report" / file).exists():
             (folder / file).write_text(source.read_text(encoding="utf-8"), encoding="utf-8")
     manifest = json.loads((run / "manifest.json").read_text(encoding="utf-8"))
-    lines = (f"{json.dumps(key)}: {_by_lines(value)}" for key, value in manifest.items())
-    (folder / "manifest.json").write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
+    (folder / "settings.json").write_text(json.dumps(settings(manifest)) + "\n", encoding="utf-8")
+
+
+def settings(manifest: Fields) -> Fields:
+    """Sum a manifest up. Its cells repeat the same options hundreds of times."""
+    cells, trainings = manifest["cells"], manifest["training"].values()
+    return {
+        "name": manifest["name"],
+        "problems": sum(cell["n"] for cell in cells),
+        "seeds": sorted({cell["seed"] for cell in cells}),
+        "pipelines": _values_by(cells, "series"),
+        "trainings": _values_by(trainings, "name"),
+        "environments": manifest["environments"],
+    }
+
+
+def _values_by(entries: Iterable[Fields], label: str) -> Fields:
+    """List, for each pipeline or training, the values that each option took."""
+    found: Fields = {}
+    for entry in entries:
+        flat = {key: entry[key] for key in ("solver", "strategies", "steps") if key in entry}
+        for component, options in entry["options"].items():
+            own = options.items() if isinstance(options, dict) else [("file", options)]
+            flat |= {f"{component.rpartition('/')[2]}.{key}": value for key, value in own}
+        for key, value in flat.items():
+            values = found.setdefault(entry[label], {}).setdefault(key, [])
+            values += [value] * (value not in values)
+    return found
 
 
 def keep_predictions(run: Path, name: str) -> None:
@@ -54,13 +81,6 @@ def keep_predictions(run: Path, name: str) -> None:
         for row, other in zip(whole.predictions, shallow.predictions, strict=True):
             figures = row["accuracy"], row["predicted"], other["predicted"]
             writer.writerow([row["pipeline"], row["by"]["boolean.depth"], *figures])
-
-
-def _by_lines(value: Any) -> str:
-    """Give each cell one line, since indenting would make thousands."""
-    if isinstance(value, list) and len(value) > 1:
-        return "[\n" + ",\n".join(map(json.dumps, value)) + "\n]"
-    return json.dumps(value)
 
 
 @functools.cache

@@ -1,4 +1,4 @@
-"""Writes api-reference.md from the docstrings. Run it with `make reference`."""
+"""Writes reference/api.md from the docstrings. Run it with `make reference`."""
 
 import re
 import textwrap
@@ -7,7 +7,7 @@ from pathlib import Path
 
 import griffe
 
-PAGE = Path(__file__).with_name("api-reference.md")
+PAGE = Path(__file__).parent / "reference" / "api.md"
 MODULES = [
     "nsr",
     "nsr.plugins.boolean",
@@ -20,7 +20,7 @@ MODULES = [
 ]
 INTRODUCTION = """# API reference
 
-Every public name is here, and all else is internal. [The Python API](python-api.md) shows how they
+Every public name is here, and all else is internal. [The commands](command-line.md) show how they
 fit together. `make reference` writes this page from the docstrings.
 """
 _LISTED = re.compile(r"Its public API is (.*?)\.(?:\s|$)", re.S)
@@ -28,7 +28,7 @@ _HEADINGS = {"parameters": "Arguments", "attributes": "Attributes", "raises": "R
 
 
 def public_objects() -> Iterator[tuple[str, list[griffe.Object]]]:
-    package = griffe.load("nsr", search_paths=[PAGE.parents[1] / "src"], docstring_parser="google")
+    package = griffe.load("nsr", search_paths=[PAGE.parents[2] / "src"], docstring_parser="google")
     for path in MODULES:
         module = package.modules_collection[path]
         names = sorted(map(str, module.exports or ()), key=str.lower)

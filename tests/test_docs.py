@@ -10,7 +10,7 @@ import pytest
 import nsr
 from support import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def blocks(page, language):
@@ -42,14 +42,14 @@ def test_shell_sessions(cli, example, monkeypatch):
 
 
 def test_the_example_experiment_plans(write):
-    path = write("example.yaml", blocks(ROOT / "docs/experiments.md", "yaml")[0])
+    path = write("example.yaml", blocks(ROOT / "docs/guides/experiments.md", "yaml")[0])
     assert len(nsr.Experiment.load(path, size="large").cells()) == 27
 
 
 @pytest.mark.slow
 def test_getting_started(cli, write, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    page = ROOT / "docs/getting-started.md"
+    page = ROOT / "docs/tutorials/getting-started.md"
     write("majority.py", blocks(page, "python")[0])
     lines = [line for block in blocks(page, "sh") for line in block.splitlines()]
     results = [cli(*shlex.split(line)[1:]) for line in lines if line.startswith("nsr ")]
@@ -61,7 +61,7 @@ def test_getting_started(cli, write, tmp_path, monkeypatch):
 
 
 def test_the_plugin_tutorial(cli, write):
-    write("coin.py", blocks(ROOT / "docs/plugins.md", "python")[0])
+    write("coin.py", blocks(ROOT / "docs/guides/plugins.md", "python")[0])
     registry = write("mine.yaml", "plugins: {mine: coin.py}")
     pipeline = ["--task", "boolean", "--solver", "coin", "--strategy", "majority-vote"]
     result = cli("solve", "--registry", registry, *pipeline, "-o", "coin.bias=1", "0")

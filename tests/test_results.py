@@ -11,7 +11,12 @@ import nsr
 from support import ROOT
 
 script = SimpleNamespace(**runpy.run_path(str(ROOT / "docs/keep_results.py")))
-PAGES = {page.name: page.read_text(encoding="utf-8") for page in script.PAGES}
+PAGES = {
+    page.relative_to(ROOT).as_posix().removeprefix("docs/results/"): page.read_text(
+        encoding="utf-8"
+    )
+    for page in script.PAGES
+}
 WITH_TABLES = [name for name, text in PAGES.items() if "<!-- kept" in text]
 RUNS = sorted(folder.name for folder in script.KEPT.iterdir())
 
@@ -23,7 +28,7 @@ def test_tables_have_the_kept_figures(name):
 
 
 def test_a_changed_figure_is_noticed():
-    page = PAGES["rewriter.md"]
+    page = PAGES["trees.md"]
     changed = page.replace("| Direct | 94.0 |", "| Direct | 94.1 |")
     assert changed != page
     assert script.filled(changed) == page
@@ -31,17 +36,16 @@ def test_a_changed_figure_is_noticed():
 
 def test_a_row_that_no_run_has_is_refused():
     with pytest.raises(LookupError, match="Recursed"):
-        script.filled(PAGES["rewriter.md"].replace("| Recursive |", "| Recursed |"))
+        script.filled(PAGES["trees.md"].replace("| Recursive |", "| Recursed |"))
 
 
 @pytest.mark.parametrize("run", RUNS)
-def test_a_kept_run_is_shown_and_has_its_manifest(run):
+def test_a_kept_run_is_shown_and_has_its_settings(run):
     comments = " ".join(spec for text in PAGES.values() for spec, _ in script.TABLE.findall(text))
     assert run in re.findall(r"run: ([\w-]+)", comments)
-    text = (script.KEPT / run / "manifest.json").read_text(encoding="utf-8")
-    manifest = json.loads(text)
-    assert '"/' not in text, "a kept manifest holds no absolute path"
-    planned = sum(cell["n"] for cell in manifest["cells"])
+    text = (script.KEPT / run / "settings.json").read_text(encoding="utf-8")
+    assert '"/' not in text, "a kept run holds no absolute path"
+    planned = json.loads(text)["problems"]
     assert sum(int(row["n"]) for row in script.kept_rows(run, "accuracy")) == planned
 
 
@@ -50,8 +54,8 @@ def test_a_run_is_kept_and_fills_a_table(tmp_path, monkeypatch):
     nsr.Experiment.of_pipeline("boolean", sweep={"boolean.depth": [1, 2]}, n=4).run(tmp_path / "a")
     nsr.Report(tmp_path / "a").save(tmp_path / "a/report")
     script.keep(tmp_path / "a", "mine")
-    kept, original = (tmp_path / name / "manifest.json" for name in ("mine", "a"))
-    assert json.loads(kept.read_bytes()) == json.loads(original.read_bytes())
+    kept = json.loads((tmp_path / "mine/settings.json").read_bytes())
+    assert (kept["problems"], kept["pipelines"]["exact"]["boolean.depth"]) == (8, [1, 2])
     head = "<!-- kept: {run: mine, rows: [pipeline], columns: boolean.depth} -->\n\n"
     head += "| | 1 | 2 | 3 |\n|-|-|-|-|\n"
     assert script.filled(f"{head}| `exact` | 7 (50) | | 7 |\n") == (

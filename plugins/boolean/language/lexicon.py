@@ -23,16 +23,18 @@ from nsr.plugins.boolean.logic.formula import (
     is_name,
 )
 
+NOTATIONS = ("plain", "words", "unicode", "latex")
+# A constant's or operator's first spellings are those that nsr writes, in the order of NOTATIONS.
 _SPELLINGS = (
-    (Token("_TRUE", TRUE), r"true 1 ⊤ \top"),
-    (Token("_FALSE", FALSE), r"false 0 ⊥ \bot"),
-    (Token("_NOT", NOT), r"~ ! not ¬ \neg \lnot \sim {\sim} \overline \bar"),
-    (Token("_AND", AND), r"& && and ∧ \land \wedge \& \&\& \and"),
-    (Token("_XOR", XOR), r"^ xor ⊕ ⊻ \oplus \veebar"),
-    (Token("_OR", OR), r"| || or ∨ \lor \vee \mid \vert \|"),
-    (Token("_IMPLIES", IMPLIES), r"-> => > → ⇒ ⟹ \to \rightarrow \longrightarrow \implies"),
+    (Token("_TRUE", TRUE), r"true true ⊤ \text{true} 1 \top"),
+    (Token("_FALSE", FALSE), r"false false ⊥ \text{false} 0 \bot"),
+    (Token("_NOT", NOT), r"~ not ¬ \neg ! \lnot \sim {\sim} \overline \bar"),
+    (Token("_AND", AND), r"& and ∧ \land && \wedge \& \&\& \and"),
+    (Token("_XOR", XOR), r"^ xor ⊕ \oplus ⊻ \veebar"),
+    (Token("_OR", OR), r"| or ∨ \lor || \vee \mid \vert \|"),
+    (Token("_IMPLIES", IMPLIES), r"-> -> → \to => > ⇒ ⟹ \rightarrow \longrightarrow \implies"),
+    (Token("_IFF", IFF), r"<-> <-> ↔ \leftrightarrow <=> ⇔ ⟺ ≡ \equiv \longleftrightarrow \iff"),
     (Token("_SHIFT", IMPLIES), ">>"),
-    (Token("_IFF", IFF), r"<-> <=> ↔ ⇔ ⟺ ≡ \equiv \leftrightarrow \longleftrightarrow \iff"),
     (Token("_LPAR", OPEN), r"( \("),
     (Token("_RPAR", CLOSE), r") \)"),
     (Token("_LSQB", OPEN), r"[ \["),
@@ -42,6 +44,10 @@ _SPELLINGS = (
     (Token("_COMMA", ","), ","),
 )
 TOKEN_OF = {word: token for token, words in _SPELLINGS for word in words.split()}
+WRITTEN = {
+    notation: {token.value: words.split()[place] for token, words in _SPELLINGS[: len(ARITIES)]}
+    for place, notation in enumerate(NOTATIONS)
+}
 UNKNOWN = Token("UNKNOWN", "")
 
 _FONT = r"\\(?:text(?:bf|it|rm|sf|tt)?|math(?:bf|it|rm|sf|tt)|operatorname)"

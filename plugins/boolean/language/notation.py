@@ -3,21 +3,19 @@
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Literal
 
-from nsr.plugins.boolean.language.lexicon import read_words
+from nsr.plugins.boolean.language.lexicon import WRITTEN, read_words
 from nsr.plugins.boolean.logic.expansion import expand
 from nsr.plugins.boolean.logic.formula import (
     AND,
     ARITIES,
     BINARY,
     CLOSE,
-    FALSE,
     NOT,
     OPEN,
     OR,
-    TRUE,
     Formula,
     variable_of,
 )
@@ -26,18 +24,17 @@ Notation = Literal["plain", "words", "unicode", "latex"]
 
 RUNS = frozenset({(AND, AND), (OR, OR)})
 
-_SYMBOLS = (TRUE, FALSE, NOT, *BINARY)
-_SPELLINGS = {
-    "plain": "true,false,~, & , | , ^ , -> , <-> ",
-    "words": "true,false,not , and , or , xor , -> , <-> ",
-    "unicode": "⊤,⊥,¬, ∧ , ∨ , ⊕ , → , ↔ ",
-    "latex": r"\text{true},\text{false},\neg , \land , \lor , \oplus , \to , \leftrightarrow ",
-}
+
+@cache
+def _spaced(notation: Notation) -> dict[str, str]:
+    written = WRITTEN[notation]
+    negation = written[NOT] + " " * written[NOT][-1].isalpha()
+    return written | {each: f" {written[each]} " for each in BINARY} | {NOT: negation}
 
 
 def spell(tokens: Sequence[str], notation: Notation) -> str:
     """Join tokens into text that the default parser reads back."""
-    spelling = dict(zip(_SYMBOLS, _SPELLINGS[notation].split(","), strict=True))
+    spelling = dict(_spaced(notation))
     for name in set(tokens).difference((OPEN, CLOSE), ARITIES):
         if not _reads_back(name):
             spelling[name] = f"⟨{name}⟩"

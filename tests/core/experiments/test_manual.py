@@ -5,13 +5,15 @@ import pytest
 import nsr
 from support import ROOT
 
-EXAMPLES = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/experiments.md").read_text("utf-8"), re.S)
+EXAMPLES = re.findall(
+    r"```yaml\n(.*?)```", (ROOT / "docs/guides/experiments.md").read_text("utf-8"), re.S
+)
 
 
 @pytest.mark.slow
 def test_the_manuals_experiments_plan(write):
     plans = [nsr.Experiment.load(write("e.yaml", text)).cells() for text in EXAMPLES]
-    assert list(map(len, plans)) == [27, 24, 6]
+    assert list(map(len, plans)) == [27, 24]
 
 
 @pytest.mark.slow

@@ -1,4 +1,4 @@
-"""docs/own-network.md, followed as written but with fewer steps and problems."""
+"""docs/tutorials/own-network.md, followed as written but with fewer steps and problems."""
 
 import json
 import re
@@ -9,7 +9,7 @@ import pytest
 
 from support import ROOT
 
-PAGE = (ROOT / "docs/own-network.md").read_text(encoding="utf-8")
+PAGE = (ROOT / "docs/tutorials/own-network.md").read_text(encoding="utf-8")
 
 
 def blocks(language):
