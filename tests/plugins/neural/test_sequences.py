@@ -154,12 +154,17 @@ def test_every_measure_decides_what_is_beyond_training(tmp_path):
 @pytest.mark.slow
 def test_step_labels_teach_parity_where_final_ones_do_not(tmp_path):
     def accuracy(labels):
-        options = {"lstm.labels": labels, "lstm.width": 16, "lstm.batch": 32, "strings.length": 30}
+        options = {
+            "lstm.labels": labels,
+            "lstm.width": 32,
+            "lstm.batch": 32,
+            "strings.length": "20-30",
+        }
         figures = nsr.train(
             ParityBySteps,
             "lstm",
             tmp_path / labels,
-            steps=300,
+            steps=500,
             parser=Text,
             options=options | {"lstm.learning_rate": 0.03},
         )
