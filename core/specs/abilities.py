@@ -305,7 +305,7 @@ class Grounded(Protocol):
         """Write the base to a file.
 
         Args:
-            path: The file. Its suffix names the format.
+            path: A new file, which nsr then moves into place. Its suffix names the format.
             problem: If given, its proof is highlighted.
 
         Raises:

@@ -115,7 +115,7 @@ class Task(Component, ABC, Generic[Problem, Answer]):
         return value  # type: ignore[no-any-return]
 
     def present(self, record: Record) -> Step | None:
-        """Word a record's answer for a terminal: a line, with any supporting lines beneath it."""
+        """Word a record's answer for a terminal or page: a line, with supporting lines beneath."""
         return None
 
 

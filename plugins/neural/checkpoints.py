@@ -239,16 +239,12 @@ class Saver:
 
     def __post_init__(self) -> None:
         """``fit`` can be called without ``nsr.train``, which has checked these."""
-        for path in (self.out, self._resume_file):
+        for path in (self.out, _resume_file(self.out)):
             if path.is_symlink() or (path.exists() and not _is_checkpoint(path)):
                 raise NsrError(
                     f"{path} is damaged or not from nsr, so even --overwrite leaves it alone; "
                     "move it, or choose another --out"
                 )
-
-    @property
-    def _resume_file(self) -> Path:
-        return self.out.with_name(f"{self.out.name}.resume")
 
     def save(self, done: int) -> None:
         if not parallel.is_first():
@@ -256,16 +252,16 @@ class Saver:
         started = time.monotonic()
         current = self.header.model_copy(update={"steps_done": done})
         if done < current.steps:
-            Checkpoint(current, self._snapshot()).save(self._resume_file)
+            Checkpoint(current, self._snapshot()).save(_resume_file(self.out))
         Checkpoint(current, self.model.state_dict(), self.data).save(self.out)
         if done == current.steps:
-            self._resume_file.unlink(missing_ok=True)
+            _resume_file(self.out).unlink(missing_ok=True)
         now = time.monotonic()
         self.due = now + max(self.seconds, (now - started) / _SAVING_SHARE)
 
     def restore(self) -> int:
         """Load what this job has already done, and give its number of steps."""
-        if (saved := _earlier_work(self.header, self.out, self._resume_file)) is None:
+        if (saved := _earlier_work(self.header, self.out)) is None:
             return 0
         weights: dict[str, Tensor] = {}
         moments: dict[str, dict[int, dict[str, Tensor]]] = {name: {} for name in self._named()}
@@ -315,9 +311,17 @@ def _is_checkpoint(path: Path) -> bool:
         return False
 
 
-def _earlier_work(header: Header, out: Path, resume_file: Path) -> Checkpoint | None:
+def _resume_file(out: Path) -> Path:
+    return out.with_name(f"{out.name}.resume")
+
+
+def latest_save(out: Path) -> Path:
+    return _resume_file(out) if _resume_file(out).exists() else out
+
+
+def _earlier_work(header: Header, out: Path) -> Checkpoint | None:
     """Refuse to write over anything but this job's own work."""
-    path = resume_file if resume_file.exists() else out
+    path = latest_save(out)
     if not path.exists():
         return None
     try:
@@ -335,5 +339,5 @@ def _earlier_work(header: Header, out: Path, resume_file: Path) -> Checkpoint | 
         )
         raise NsrError(f"{path} is from another run ({changes}); {_ADVICE}")
     if path == out and saved.header.steps_done < header.steps:
-        raise NsrError(f"{out} is unfinished and {resume_file} is gone; {_ADVICE}")
+        raise NsrError(f"{out} is unfinished and {_resume_file(out)} is gone; {_ADVICE}")
     return saved

@@ -17,7 +17,7 @@ from torch.optim import Optimizer
 
 from nsr import NsrError, TrainingJob, derive_seed
 from nsr.plugins.neural import parallel
-from nsr.plugins.neural.checkpoints import Checkpoint, Header, Saver
+from nsr.plugins.neural.checkpoints import Checkpoint, Header, Saver, latest_save
 from nsr.plugins.neural.devices import (
     Device,
     DeviceOptions,
@@ -93,7 +93,7 @@ class Training:
         self._defaults: dict[str, Any] = {}
         if not job.overwrite:
             with suppress(NsrError):  # fit says what is wrong with the file, if there is one.
-                self._defaults = Checkpoint.load(job.out).header.defaults
+                self._defaults = Checkpoint.load(latest_save(job.out)).header.defaults
         unset = type(options).model_fields.keys() - options.model_fields_set
         earlier = {key: value for key, value in self._defaults.items() if key in unset}
         self.options = options.model_copy(update=earlier)

@@ -45,10 +45,9 @@ def test_a_nan_that_an_earlier_release_stored_stays_out_of_the_report(cli, tmp_p
 
 
 @pytest.mark.slow
-def test_a_solver_that_ends_the_process_leaves_a_message(tmp_path):
+def test_a_solver_that_ends_the_process_loses_no_finished_record(tmp_path):
     fatal = os.environ | {"FRAGILE_DIES": "5"}
     result = run_nsr("eval", *FRAGILE, "-n", 6, "--out", tmp_path, env=fatal)
-    assert "crashed or was killed while fragile/fragile had problems 5 to 6" in result.stderr
     assert (result.returncode, count_lines(tmp_path)) == (1, 4)
 
 

@@ -174,7 +174,7 @@ def test_a_run_of_format_version_1_opens_and_resumes(cli, tmp_path):
 def test_a_newer_run_and_a_stray_folder_are_refused(cli, write, tmp_path):
     write("records.jsonl", "mine\n")
     assert "no manifest.json" in cli(*EVAL, tmp_path).stderr
-    write("manifest.json", '{"version": 2}')
+    write("manifest.json", '{"version": 99}')
     assert "upgrade" in cli("report", tmp_path).stderr
     assert (tmp_path / "records.jsonl").read_text() == "mine\n"
 

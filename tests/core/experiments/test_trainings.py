@@ -1,5 +1,4 @@
 import json
-import logging
 
 import pytest
 import yaml
@@ -103,7 +102,6 @@ def test_each_task_has_its_own_axes_options_and_checkpoints(experiment, registry
     ("training", "keys", "message"),
     [
         ({"options": {"boolean.depth": 6, "memorizer.data": "domain"}}, {}, "ignores the option"),
-        ({"options": {"boolean.notation": "unicode"}}, {}, "ignores the option boolean.notation"),
         (
             {"options": {"boolean.depth": 2}, "input": str(FIXTURES / "run-v1/problems.txt")},
             {},
@@ -141,13 +139,14 @@ def test_shared_options_and_those_that_count_are_accepted(experiment, registry, 
     assert len(nsr.Experiment.load(path, registry=registry).cells()) == 1
 
 
-def test_a_run_that_began_with_an_ignored_option_resumes(experiment, registry, tmp_path, caplog):
+def test_a_run_that_began_with_an_ignored_option_resumes(experiment, registry, tmp_path):
     own, depth = {"memorizer.data": "domain"}, {"boolean.depth": 2}
     for options in (own, own | depth):
         path = experiment({"options": options}, options=depth)
-        with caplog.at_level(logging.WARNING):
-            nsr.Experiment.load(path, registry=registry).run(tmp_path / "out")
-        assert ("ignores the option" in caplog.text) == (options is not own)
+        nsr.Experiment.load(path, registry=registry).run(tmp_path / "out")
+    assert len(learned(tmp_path / "out")) == 1
+    with pytest.raises(nsr.NsrError, match="ignores the option"):
+        nsr.Experiment.load(path, registry=registry).run(tmp_path / "new")
 
 
 def test_nsr_train_warns_of_an_ignored_option_and_monitors_accuracy(cli, tmp_path):

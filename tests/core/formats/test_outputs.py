@@ -257,6 +257,8 @@ def read_only(folder):
     folder.chmod(0o555)
     os.seteuid(user or 65534)
     try:
+        if not os.access(ROOT / "registry.yaml", os.R_OK, effective_ids=True):
+            pytest.skip("only root can read this checkout, and root can write anywhere")
         yield
     finally:
         os.seteuid(user)

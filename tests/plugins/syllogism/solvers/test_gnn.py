@@ -97,7 +97,8 @@ def test_names_and_batch_have_no_say(monkeypatch):
 @pytest.mark.parametrize("seed", range(5))
 def test_settling_reaches_the_fixed_point_of_training(seed):
     torch.manual_seed(seed)
-    model, example = Gnn(Config(width=8, levels=4)), draw_example(Random(seed))
+    config = Config(width=8, levels=4, verdict_passes=1, prunes=True)
+    model, example = Gnn(config), draw_example(Random(seed))
     graph = Graph(example.premises, list(example.labels), torch.device("cpu"))
     marked = graph.hypotheses[:, 1].unique()
     settled, _ = model.settle(graph, marked, 9999)
