@@ -168,7 +168,9 @@ def values_option(flag: str, help: str) -> Callable[[Command], Command]:
     )
 
 
-sweep_option = values_option("--sweep", "Run each value. Several sweeps make a grid.")
+sweep_option = values_option(
+    "--sweep", "Run each value; 41-500:9 is every ninth number. Several sweeps make a grid."
+)
 
 task_options = _all_of(
     name_option("task", required=True, help="The kind of problem."),

@@ -21,6 +21,7 @@ from nsr.core.registry.composition import resolve_pipeline
 from nsr.core.registry.files import ExperimentSpec, read_registry_file, read_yaml, validate
 from nsr.core.registry.registry import Registry
 from nsr.core.registry.settings import parse_settings
+from nsr.core.specs.options import read_axis
 from nsr.core.specs.solver import ignore_progress
 from nsr.core.values.errors import NsrError
 from nsr.core.values.text import suggest
@@ -134,7 +135,8 @@ class Experiment:
             options: As for ``compose``.
             pipeline: As for ``compose``.
             kb: As for ``compose``.
-            sweep: Lists of values by ``"component.key"``. Several make a grid.
+            sweep: Lists of values by ``"component.key"``. Several make a grid. Text such as
+                ``"41-500:9"`` stands for every ninth number from 41 to 500.
             inputs: Files of problems, in place of generated ones.
             format: As for ``read_items``.
             column: As for ``read_items``.
@@ -268,7 +270,7 @@ def _axes(
 ) -> dict[str, list[Any]]:
     if both := [name for name in sweep or () if name in options]:
         raise NsrError(f"{both[0]} is both set and swept")
-    return {key: _listed(values) for key, values in (sweep or {}).items()}
+    return {key: read_axis(values) for key, values in (sweep or {}).items()}
 
 
 def _listed(values: Any) -> list[Any]:

@@ -13,6 +13,7 @@ from nsr.core.pipeline.building import build_parser, build_pipeline
 from nsr.core.pipeline.problems import as_items, generate_items, parse_item
 from nsr.core.registry.composition import Configuration, resolve_options, resolve_pipeline
 from nsr.core.registry.settings import Setting, parse_settings
+from nsr.core.specs.options import read_axis
 from nsr.core.specs.solver import TrainingJob
 from nsr.core.specs.task import Parser
 from nsr.core.values.contracts import CHECKPOINT_OPTION
@@ -46,7 +47,7 @@ class Monitor:
         self._points = [
             setting
             for name, own in values.items()
-            for value in own
+            for value in read_axis(own)
             for setting in parse_settings({name: value})
         ]
         task = training.composition.task

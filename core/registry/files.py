@@ -19,6 +19,7 @@ from pydantic import (
 )
 
 from nsr.core.registry.migrations import current_names
+from nsr.core.specs.options import read_axis
 from nsr.core.values.errors import NsrError, refuse_newer
 from nsr.core.values.text import suggest
 
@@ -160,7 +161,7 @@ Several = Annotated[
 ]
 """A list, of which a single value needs no brackets."""
 
-Sweep = dict[str, Annotated[Several[Any], Field(min_length=1)]]
+Sweep = dict[str, Annotated[Several[Any], BeforeValidator(read_axis), Field(min_length=1)]]
 
 
 class Training(Section):

@@ -1,6 +1,7 @@
 """What every component has: a name and typed options."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from random import Random
 from typing import Any, ClassVar, get_args
@@ -15,8 +16,12 @@ from pydantic import (
 )
 from pydantic_core import CoreSchema, core_schema
 
+from nsr.core.values.errors import NsrError
+
 _WRITTEN = re.compile(r"(-?\d+)\s*(?:-|\N{EN DASH}|\.\.|to)\s*(-?\d+)")
+_STEPPED = re.compile(rf"{_WRITTEN.pattern}\s*:(.*)")
 _NUMBER = TypeAdapter(int)
+_MOST_STEPS = 10_000
 
 
 @dataclass(frozen=True)
@@ -92,6 +97,32 @@ def read_range(value: Any) -> int | Range:
         return _NUMBER.validate_python(value)
     except ValidationError:
         raise ValueError("expected a valid integer, or a range such as 1-4") from None
+
+
+def read_axis(values: Any) -> list[Any]:
+    """List the values of a sweep's axis, of which ``41-500:9`` is every ninth from 41 to 500."""
+    is_single = isinstance(values, str | dict) or not isinstance(values, Iterable)
+    given, found = [values] if is_single else list(values), []
+    # Ranges may meet, as 1-40:1 and 40-500:10 do.
+    taken = set(map(str, given))
+    for value in given:
+        if not (written := isinstance(value, str) and _STEPPED.fullmatch(value.strip())):
+            found.append(value)
+            continue
+        low, high, step = int(written[1]), int(written[2]), written[3].strip()
+        if low > high or not step.isdecimal() or not int(step):
+            advice = "it goes from low to high in whole steps, as 41-500:9 does"
+            raise BadAxisError(f"'{value}' is not a range with a step; {advice}")
+        if len(found) + (high - low) // int(step) >= _MOST_STEPS:
+            raise BadAxisError(f"'{value}' makes an axis of more than {_MOST_STEPS:,} values")
+        numbers = [each for each in range(low, high + 1, int(step)) if str(each) not in taken]
+        found += numbers
+        taken.update(map(str, numbers))
+    return found
+
+
+class BadAxisError(NsrError, ValueError):
+    """Also a ``ValueError``, so that a file's validation gives it its line."""
 
 
 class Options(BaseModel):

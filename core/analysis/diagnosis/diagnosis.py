@@ -16,6 +16,7 @@ from nsr.core.experiments.manifest import Manifest
 from nsr.core.experiments.restoring import Restorer
 from nsr.core.registry.registry import Registry
 from nsr.core.specs.abilities import Decomposable
+from nsr.core.specs.options import read_axis
 from nsr.core.values.errors import NsrError
 from nsr.core.values.text import percent, shorten, value_text
 from nsr.core.values.types import FilePath
@@ -173,10 +174,9 @@ def _by_task(restorer: Restorer, manifest: Manifest, axes: Axes) -> dict[str, di
             raise NsrError(f"the problems of {task.name} are not trees, so they have no steps")
         cell = cells[task.qualified_name]
         swept = (f"{each}.{key}" for each in (task.name, task.qualified_name))
-        is_listed = isinstance(values, Iterable) and not isinstance(values, str)
         typed[cell.task][next((each for each in swept if each in manifest.sweep), name)] = [
             restorer.parser(cell, {name: value}).task.options.model_dump(mode="json")[key]
-            for value in (values if is_listed else [values])
+            for value in read_axis(values)
         ]
     return typed
 
