@@ -5,6 +5,7 @@ plugins:
   boolean: nsr.plugins.boolean
   llm: nsr.plugins.llm
   neural: nsr.plugins.neural
+  sequences: nsr.plugins.sequences
   strategies: nsr.plugins.strategies
   syllogism: nsr.plugins.syllogism
   tree-tasks: nsr.plugins.tree_tasks

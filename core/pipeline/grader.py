@@ -6,6 +6,7 @@ from typing import Any
 from nsr.core.pipeline.guard import OUT_OF_MEMORY
 from nsr.core.specs.task import Parser
 from nsr.core.values.attempts import Attempt, Failure
+from nsr.core.values.contracts import TOKEN_ACCURACY_DETAIL
 from nsr.core.values.errors import LimitError, explain
 from nsr.core.values.items import Item
 from nsr.core.values.records import Record
@@ -109,9 +110,12 @@ class Grader:
 
     def _verdict(self, item: Item, attempt: Attempt) -> dict[str, Any]:
         expected = self._expected(item)
-        label = compare_label(self._parser, item, expected)
+        details = compare_label(self._parser, item, expected)
+        if expected is not None:
+            accuracy = self.task.token_accuracy(item.problem, attempt.answer)
+            details |= {} if accuracy is None else {TOKEN_ACCURACY_DETAIL: accuracy}
         if failure := attempt.failure:
-            return {"expected": expected, "details": label, **_verdict_of(failure)}
+            return {"expected": expected, "details": details, **_verdict_of(failure)}
         grade = self.task.grade(item.problem, attempt.answer)
         return {
             "status": "invalid" if grade.ill_posed else "correct" if grade.correct else "wrong",
@@ -119,7 +123,7 @@ class Grader:
             "reason": grade.reason,
             "answer": self._parser.dump_answer(attempt.answer, item.text),
             "expected": expected,
-            "details": {**grade.details, **label},
+            "details": {**grade.details, **details},
             "marks": grade.marks,
         }
 

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Generic
 
 from nsr.core.specs.options import Component
 from nsr.core.values.attempts import Step
+from nsr.core.values.contracts import TERMINATOR
 from nsr.core.values.hashes import derive_seed
 from nsr.core.values.records import Record
 from nsr.core.values.types import Answer, Problem
@@ -33,7 +34,7 @@ class Grade:
 
 
 class Task(Component, ABC, Generic[Problem, Answer]):
-    """Defines problems and answers. For nested expressions, start from ``TreeTask`` instead.
+    """Defines problems and answers. ``TreeTask`` and ``SequenceTask`` need less code.
 
     A task must write ``generate`` and ``reference``. Traces and messages show a problem as
     ``str(problem)``. Abilities such as ``Tokenizable`` open it to nsr's general solvers.
@@ -105,6 +106,27 @@ class Task(Component, ABC, Generic[Problem, Answer]):
         not write this, since it has the answers to its subtrees.
         """
         return {}
+
+    def scored_tokens(self, answer: Answer) -> Sequence[str] | None:
+        """Give the tokens of an answer that ``token_accuracy`` compares, or None to have none.
+
+        Where an answer chooses its own length, the last is ``nsr.TERMINATOR``.
+        """
+        return None
+
+    def token_accuracy(self, problem: Problem, answer: Answer | None) -> float | None:
+        """Give the share of the reference's ``scored_tokens`` that an answer has in their places.
+
+        No answer scores 0. Tokens past the reference's end are wrong, unless it has a terminator.
+        """
+        if type(self).scored_tokens is Task.scored_tokens:
+            return None
+        if (right := self.scored_tokens(self.reference(problem))) is None:
+            return None
+        if answer is None or (given := self.scored_tokens(answer)) is None:
+            return 0.0
+        size = len(right) if TERMINATOR in right[-1:] else max(len(right), len(given))
+        return sum(a == b for a, b in zip(right, given, strict=False)) / size if size else 1.0
 
     def dump_answer(self, answer: Answer) -> Any:
         """Turn an answer into the JSON value that a record holds."""

@@ -14,6 +14,12 @@ REJECTED_FAILURE: Final = "rejected"
 HEIGHT_DETAIL: Final = "height"
 """The measure in ``Task.describe`` that is compared with a solver's ``trusted_height``."""
 
+TOKEN_ACCURACY_DETAIL: Final = "token_accuracy"
+"""The detail with the share, from 0 to 1, of the reference's tokens that the answer has right."""
+
+TERMINATOR: Final = "[END]"
+"""The last of ``Task.scored_tokens``, where the end of an answer counts as a token."""
+
 CRITERION_DETAIL: Final = "criterion"
 """The detail that names the rule by which an answer was graded, where a task has several."""
 

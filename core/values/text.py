@@ -16,6 +16,15 @@ _WIDTH = 5000
 _CELL = "text-align: left; vertical-align: top"
 _CODE = "white-space: pre-wrap; font-family: monospace"
 
+# What word processors and LaTeX put in place of the keyboard's signs.
+TYPESET_SIGNS = {
+    "\N{MINUS SIGN}": "-",
+    "\N{EN DASH}": "-",
+    "\N{MULTIPLICATION SIGN}": "*",
+    "\N{MIDDLE DOT}": "*",
+    "\N{DOT OPERATOR}": "*",
+}
+
 
 def printable(text: str) -> str:
     """Write control and invisible characters as escapes, so that a terminal only displays them."""

@@ -60,20 +60,21 @@ class ArithmeticTask(nsr.TreeTask):
     def generate(self, rng: Random) -> nsr.Expression:
         length, depth = self.options.length, self.options.depth
         if length is not None:
-            return self.from_tree(self._draw_by_length(rng, nsr.Range.of(length).draw(rng)))
+            return self.from_tree(draw_by_length(rng, nsr.Range.of(length).draw(rng), "+-*"))
         depths = nsr.Range.of(_DEFAULT_DEPTH if depth is None else depth)
         return self.from_tree(self.draw_tree(rng, depths.draw(rng)))
 
-    def _draw_by_length(self, rng: Random, length: int) -> nsr.Tree:
-        """An operator and its brackets take three characters. The rest is split uniformly."""
-        backwards: list[tuple[str, int]] = []
-        lengths = [length]
-        while lengths:
-            if (length := lengths.pop()) <= len(_SHORTEST):
-                form, _ = _SHORTEST[length - 1]
-                backwards.append((form.format(rng.randrange(_MODULUS)), 0))
-            else:
-                left = rng.randint(1, length - 4)
-                backwards.append((rng.choice(self.operators).name, 2))
-                lengths += (left, length - 3 - left)
-        return nsr.Tree(*zip(*reversed(backwards), strict=True))
+
+def draw_by_length(rng: Random, length: int, operators: str) -> nsr.Tree:
+    """An operator and its brackets take three characters. The rest is split uniformly."""
+    backwards: list[tuple[str, int]] = []
+    lengths = [length]
+    while lengths:
+        if (length := lengths.pop()) <= len(_SHORTEST):
+            form, _ = _SHORTEST[length - 1]
+            backwards.append((form.format(rng.randrange(_MODULUS)), 0))
+        else:
+            left = rng.randint(1, length - 4)
+            backwards.append((rng.choice(operators), 2))
+            lengths += (left, length - 3 - left)
+    return nsr.Tree(*zip(*reversed(backwards), strict=True))

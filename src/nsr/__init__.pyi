@@ -38,6 +38,7 @@ from .core.specs.abilities import (
 )
 from .core.specs.hooks import API_VERSION, Entry, hookimpl, requires_api
 from .core.specs.options import Options, Range
+from .core.specs.sequence_task import SequenceParser, SequenceTask
 from .core.specs.solver import (
     Certifiable,
     LoadsByName,
@@ -55,6 +56,7 @@ from .core.specs.tree_task.notation import Expression, Operator
 from .core.specs.tree_task.task import TreeParser, TreeTask
 from .core.values.attempts import AskedStep, Attempt, Failure, Request, Step, Turn, Usage
 from .core.values.contracts import (
+    TERMINATOR,
     VOCABULARY_REFUSAL,
 )
 from .core.values.errors import LimitError, NsrError, ParseError, StoppedError
@@ -67,6 +69,7 @@ from .core.values.trees import Tree
 
 __all__ = [
     "API_VERSION",
+    "TERMINATOR",
     "VOCABULARY_REFUSAL",
     "AskedStep",
     "Attempt",
@@ -115,6 +118,8 @@ __all__ = [
     "Rule",
     "Scorecard",
     "Scored",
+    "SequenceParser",
+    "SequenceTask",
     "SimpleSolver",
     "Solver",
     "Splittable",

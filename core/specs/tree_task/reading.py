@@ -7,17 +7,8 @@ from typing import NoReturn
 
 from nsr.core.specs.tree_task.notation import Notation, Operator
 from nsr.core.values.errors import ParseError
-from nsr.core.values.text import shorten
+from nsr.core.values.text import TYPESET_SIGNS, shorten
 from nsr.core.values.trees import Tree
-
-# What word processors and LaTeX put in place of the keyboard's signs.
-_TYPESET = {
-    "\N{MINUS SIGN}": "-",
-    "\N{EN DASH}": "-",
-    "\N{MULTIPLICATION SIGN}": "*",
-    "\N{MIDDLE DOT}": "*",
-    "\N{DOT OPERATOR}": "*",
-}
 
 
 class Reader:
@@ -31,7 +22,7 @@ class Reader:
         known = {*notation.vocabulary, *(each.name for each in notation.operators)}
         folded = [word.casefold() for word in known]
         self.spellings = {w.casefold(): w for w in known if folded.count(w.casefold()) == 1}
-        self.spellings = _TYPESET | self.spellings
+        self.spellings = TYPESET_SIGNS | self.spellings
         self.known = known
         starts = dict.fromkeys(each.written[0].strip() for each in notation.operators)
         leaves = shorten(" ".join(values), 50)

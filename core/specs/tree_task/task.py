@@ -127,6 +127,9 @@ class TreeTask(Task[Expression, Any]):
         height = problem.tree.height
         return {"depth": height, HEIGHT_DETAIL: height, "length": len(problem.tokens)}
 
+    def scored_tokens(self, answer: Any) -> Sequence[str] | None:
+        return [self._values.text(answer)] if answer in self._answers.values() else None
+
     def dump_answer(self, answer: Any) -> Any:
         return answer if isinstance(answer, int | str) else self._values.text(answer)
 
