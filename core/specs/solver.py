@@ -63,6 +63,9 @@ class Solver(Component, ABC, Generic[Problem, Answer]):
     trained_range: Mapping[str, tuple[float, float]] = {}
     """The least and the greatest value, in its training data, of measures of ``Task.describe``."""
 
+    decoding: str | None = None
+    """How a network writes an answer, ``autoregressive`` or into ``blanks``, for reports to say."""
+
     device: str | None = None
     """Where it computes, if that is worth a run's manifest recording."""
 

@@ -13,6 +13,7 @@ def nsr_solvers() -> list[nsr.Entry]:
     solvers = (
         ("transformer", "A decoder-only transformer", "transformer:TransformerSolver"),
         ("lstm", "An LSTM", "lstm:LstmSolver"),
+        ("linear-rnn", "A linear recurrent network", "linear_rnn:LinearRnnSolver"),
         ("stack-rnn", "A network that learns to use a stack", "stack_rnn.solver:StackRnnSolver"),
     )
     return [

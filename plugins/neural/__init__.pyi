@@ -1,5 +1,5 @@
 from .data import BOS, EOS, EQUALS, PAD, Encoding
-from .decoding import Cache, IncrementalNetwork
+from .decoding import Cache, IncrementalNetwork, RecurrentNetwork
 from .models.transformer import TransformerSolver
 from .objective import SequenceTrainingOptions
 from .solver import SequenceSolver
@@ -12,6 +12,7 @@ __all__ = [
     "Cache",
     "Encoding",
     "IncrementalNetwork",
+    "RecurrentNetwork",
     "SequenceSolver",
     "SequenceTrainingOptions",
     "TransformerSolver",

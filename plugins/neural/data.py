@@ -8,11 +8,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from random import Random
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 import torch
-from pydantic import BaseModel, Field, PositiveFloat, PositiveInt
+from pydantic import BaseModel, Field, PositiveFloat, PositiveInt, model_validator
 from torch import Tensor
 
 import nsr
@@ -32,6 +32,8 @@ EOS = 3
 
 SEEN = "seen"
 """The checkpoint's data tensor with the sorted ``prompt_hashes`` of the training problems."""
+
+Decoding = Literal["autoregressive", "blanks"]
 
 _IS, _ANSWER = "[IS]", "[ANSWER]"
 _MAX_DOMAIN = 5_000_000
@@ -152,6 +154,9 @@ class SequenceConfig(BaseModel):
     shape: dict[str, Any]
     tokens: list[str]
     scratchpad: bool = False
+    decoding: Decoding = "autoregressive"
+    writes_end: bool = True
+    """False if the blanks alone say how long each answer is."""
     unseen_tokens: list[str] = []
     """Tokens of the task that no training problem had."""
     trained_range: dict[str, tuple[int | float, int | float]] = {}
@@ -194,7 +199,7 @@ def is_measure(value: Any) -> bool:
 class DataOptions(nsr.Options):
     """Which problems a sequence network trains on, and what it is told about them."""
 
-    added_later = frozenset({"scratchpad", "labels"})
+    added_later = frozenset({"scratchpad", "labels", "decoding"})
 
     data: Literal["domain", "generated"] = Field(
         default="domain",
@@ -219,6 +224,17 @@ class DataOptions(nsr.Options):
     scratchpad: bool = Field(
         default=False, description="Learn to write the intermediate answers before the final one"
     )
+    decoding: Decoding = Field(
+        default="autoregressive",
+        description="It writes token by token, reading its own output; or one token for each "
+        "blank after the problem, without seeing it",
+    )
+
+    @model_validator(mode="after")
+    def _can_read_its_scratchpad(self) -> Self:
+        if self.scratchpad and self.decoding == "blanks":
+            raise ValueError("with decoding=blanks a network cannot read a scratchpad")
+        return self
 
     def source(self, task: Any) -> Literal["generated", "domain"]:
         """Give ``data``, unless that is only the default and cannot be had."""
@@ -257,6 +273,8 @@ class Examples:
     config: SequenceConfig
     """All but the network's shape."""
     seen: Tensor | None
+    may_look_ahead: bool
+    """Whether the network's input says nothing of the answer, not even its length."""
 
     @property
     def fingerprint(self) -> str:
@@ -280,6 +298,10 @@ def prepare_examples(
     if is_held.all():
         raise nsr.NsrError("there are no problems to train on")
     table, held = _padded(rows.tokens, rows.lengths), is_held[numbers]
+    has_blanks = options.decoding == "blanks"
+    writes_end = not has_blanks or rows.spare_blanks != {0}
+    if not writes_end:
+        table[table == EOS] = PAD
     training, kept = _trimmed(table[numbers[~held]]), table[~is_held]
     labels = None
     if options.labels == "steps":
@@ -287,12 +309,15 @@ def prepare_examples(
 
     starts = (kept == EQUALS).int().argmax(1) + 1
     sizes, completions = (starts - 2).clamp(min=1), (kept != PAD).sum(1) - starts
+    completions = completions.clamp(min=1)
     read = set(kept[torch.arange(kept.shape[1]) < starts[:, None]].unique().tolist())
     tokens = rows.vocabulary.tokens
     config = SequenceConfig(
         shape={},
         tokens=list(tokens[EOS + 1 :]),
         scratchpad=options.scratchpad,
+        decoding=options.decoding,
+        writes_end=writes_end,
         unseen_tokens=[each for n, each in enumerate(tokens) if n > EOS and n not in read],
         trained_range=rows.ranges(),
         trained_height=rows.height,
@@ -306,7 +331,8 @@ def prepare_examples(
     if not config.saw_domain:
         prompts = (row[:start] for row, start in zip(kept.numpy(), starts.tolist(), strict=True))
         seen = prompt_hashes(prompts).sort().values
-    return Examples(training, _trimmed(table[numbers[held]]), labels, config, seen)
+    may_look_ahead = has_blanks and None not in rows.spare_blanks
+    return Examples(training, _trimmed(table[numbers[held]]), labels, config, seen, may_look_ahead)
 
 
 class _Rows:
@@ -323,6 +349,8 @@ class _Rows:
         self.tokens, self.labels, self.lengths = array("i"), array("i"), array("i")
         self.is_held: list[bool] = []
         self.height: int | None = None
+        self.spare_blanks: set[int | None] = set()
+        """By how much the answers fall short of their stated lengths, or None for one unstated."""
 
     def add(self, problem: Any) -> int:
         """Give the number of the problem's row."""
@@ -362,6 +390,12 @@ class _Rows:
                 f"the training problem {nsr.shorten(str(problem))} has {nsr.shorten(unknown)}, "
                 f"for which the task {self._task.name} has no token"
             ) from None
+        if self._options.decoding == "blanks":
+            stated = self._encoding.answer_length(problem)
+            spare = None if stated is None else stated - len(target)
+            self.spare_blanks.add(spare)
+            # As in the Chomsky hierarchy suite, blanks after the end get the task's first token.
+            row += [EOS + 1] * (spare or 0)
         if len(row) > context:
             raise nsr.NsrError(
                 f"a training example has {len(row):,} tokens and the context is "

@@ -12,7 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from nsr.plugins.neural.data import EOS
+from nsr.plugins.neural.data import EOS, EQUALS
 
 __all__ = ["logit_margin", "sample"]
 
@@ -21,6 +21,7 @@ _CPU_PASS, _ACCELERATOR_PASS = 2**17, 2**25
 # CUDA's fused attention gives each row a block of a grid, which has at most this many.
 _MOST_ROWS = 65_535
 _USUAL_WIDTH = 64
+_PIECE = 2**13
 _LEAST_ROWS, _MOST_TOKENS = 128, 2**15
 
 # With fewer draws of one prompt, a shared pass could cost more than it saves.
@@ -106,6 +107,70 @@ class IncrementalNetwork(nn.Module, ABC):
         return logits
 
 
+class RecurrentNetwork(IncrementalNetwork):
+    """A module that keeps all that it has read in a state of fixed size.
+
+    A subclass gives ``read`` and ``head``. It is then tested in time that follows the tokens, and
+    in memory that does not.
+
+    Attributes:
+        head: A module that turns the features of a position into logits.
+
+    Examples:
+        >>> class Gru(RecurrentNetwork):
+        ...     def __init__(self, size):
+        ...         super().__init__()
+        ...         self.tokens, self.head = nn.Embedding(size, 8), nn.Linear(8, size)
+        ...         self.body = nn.GRU(8, 8, batch_first=True)
+        ...     def read(self, tokens, state):
+        ...         return self.body(self.tokens(tokens), state)
+        >>> list(Gru(6)(torch.tensor([[1, 4, 2]])).shape)
+        [1, 3, 6]
+    """
+
+    head: nn.Module
+
+    @abstractmethod
+    def read(self, tokens: Tensor, state: Any) -> tuple[Tensor, Any]:
+        """Read on from a state.
+
+        Args:
+            tokens: ``[batch, length]``.
+            state: What the call before gave, or None at the start.
+
+        Returns:
+            The features ``[batch, length, size]``, and the state after the last token.
+        """
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        """Give the logits at every position of ``tokens``."""
+        logits: Tensor = self.head(self.read(tokens, None)[0])
+        return logits
+
+    def logits_at(self, tokens: Tensor, wanted: Tensor) -> Tensor:
+        """Give the logits of ``tokens`` where the mask ``wanted`` is true."""
+        size, state, pieces = _piece(tokens), None, []
+        if torch.is_grad_enabled() or size >= tokens.shape[1]:
+            logits: Tensor = self.head(self.read(tokens, None)[0][wanted])
+            return logits
+        for piece in tokens.split(size, 1):
+            features, state = self.read(piece, state)
+            pieces.append(self.head(features))
+        return torch.cat(pieces, 1)[wanted]
+
+    def next_logits(self, tokens: Tensor, cache: Cache) -> Tensor:
+        """Read more ``tokens`` from the state in ``cache``, and predict the next one."""
+        for piece in tokens.split(_piece(tokens), 1):
+            features, cache.state = self.read(piece, cache.state)
+        logits: Tensor = self.head(features[:, -1])
+        return logits
+
+
+def _piece(tokens: Tensor) -> int:
+    """Say how many positions a recurrent network reads at once."""
+    return max(1, _PIECE // len(tokens)) if tokens.is_cpu else _MOST_TOKENS // _LEAST_ROWS
+
+
 def logits_at(model: nn.Module, tokens: Tensor, wanted: Tensor) -> Tensor:
     if isinstance(model, IncrementalNetwork):
         return model.logits_at(tokens, wanted)
@@ -151,7 +216,7 @@ class Prompt(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class Completion:
     tokens: list[int]
-    """Up to and including ``[EOS]``, if the model wrote it."""
+    """Up to and including ``[EOS]``, if the model wrote it; or one for each blank."""
     margin: float
     """The least lead of a written token over the best other one."""
 
@@ -173,6 +238,31 @@ def complete(
         if temperature:
             choose = partial(sample, temperature=temperature, rngs=list(map(rng, batch)))
         done.update(zip(batch, _write(model, [prompts[i] for i in batch], choose), strict=True))
+    return [done[index] for index in range(len(prompts))]
+
+
+@torch.inference_mode()
+def fill_blanks(
+    model: nn.Module,
+    prompts: Sequence[Prompt],
+    temperature: float = 0.0,
+    rng: Callable[[int], Random] = Random,
+) -> list[Completion]:
+    """Write a token for each blank, in one pass. A blank is ``=``, and the prompt has the first."""
+    prompts, done = [each._replace(likely=each.room) for each in prompts], {}
+    for batch in _batches(model, prompts, range(len(prompts)), with_blanks=True):
+        room = prompts[batch[0]].room
+        tokens = torch.from_numpy(np.array([prompts[i].tokens for i in batch], np.int64))
+        tokens = nn.functional.pad(tokens, (0, room - 1), value=EQUALS)
+        tokens = tokens.to(next(model.parameters()).device)
+        logits = logits_at(model, tokens, tokens == EQUALS).float().cpu()
+        if temperature:
+            rngs = [each for each in map(rng, batch) for _ in range(room)]
+        written = sample(logits, temperature, rngs) if temperature else _greedy(logits)
+        margins, written = logit_margin(logits, written).view(-1, room), written.view(-1, room)
+        is_end = written == EOS
+        least = margins.masked_fill(is_end.cumsum(1) > is_end, torch.inf).amin(1)
+        done.update(zip(batch, map(Completion, written.tolist(), least.tolist()), strict=True))
     return [done[index] for index in range(len(prompts))]
 
 
@@ -211,15 +301,16 @@ def _greedy_draws(
 
 
 def _batches(
-    model: nn.Module, prompts: Sequence[Prompt], indices: Iterable[int]
+    model: nn.Module, prompts: Sequence[Prompt], indices: Iterable[int], with_blanks: bool = False
 ) -> Iterator[list[int]]:
     """Group prompts of one length, which need no padding and no mask."""
     by_length, passes = defaultdict(list), Passes(model)
     for index in indices:
         by_length[len(prompts[index].tokens), prompts[index].likely].append(index)
-    for (length, _), alike in by_length.items():
+    for (length, likely), alike in by_length.items():
         alike.sort(key=prompts.__getitem__)  # A network may compute a shared beginning once.
-        size = passes.rows(length)
+        size = passes.rows(length + (likely if with_blanks else 0))
+        size = max(size, _LEAST_ROWS) if isinstance(model, RecurrentNetwork) else size
         yield from (alike[start : start + size] for start in range(0, len(alike), size))
 
 

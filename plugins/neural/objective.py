@@ -8,11 +8,11 @@ from typing import Literal
 import torch
 from pydantic import Field
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy
+from torch.nn.functional import cross_entropy, pad
 
 import nsr
 from nsr.plugins.neural import parallel
-from nsr.plugins.neural.data import EOS, EQUALS, PAD, DataOptions, Examples
+from nsr.plugins.neural.data import EOS, EQUALS, PAD, DataOptions, Decoding, Examples
 from nsr.plugins.neural.decoding import Passes, logit_margin, logits_at
 from nsr.plugins.neural.trainer import TrainingOptions
 
@@ -29,12 +29,20 @@ class SequenceTrainingOptions(DataOptions, TrainingOptions):
     ``nsr show lstm`` lists them with their defaults.
     """
 
-    added_later = frozenset({"optimizer", "rescore_steps", "all_examples", "sampling"})
+    added_later = frozenset(
+        {"optimizer", "rescore_steps", "all_examples", "sampling", "weight_decay", "schedule"}
+    )
 
     batch: int = Field(default=128, ge=1, description="Examples a step")
     learning_rate: float = Field(default=2e-3, gt=0, description="Peak of the one-cycle schedule")
     optimizer: Literal["adamw", "muon"] = Field(
         default="adamw", description="AdamW, or Muon for the hidden matrices and AdamW for the rest"
+    )
+    weight_decay: float | None = Field(
+        default=None, ge=0, description="Unset: 0.01 for AdamW, and 0.1 for Muon"
+    )
+    schedule: Literal["one-cycle", "constant"] = Field(
+        default="one-cycle", description="How the learning rate changes"
     )
     hard_fraction: float = Field(
         default=0.35, ge=0, le=1, description="Share of a batch from the lowest margins"
@@ -47,10 +55,10 @@ class SequenceTrainingOptions(DataOptions, TrainingOptions):
         description="Prepare every example however few the steps, and search all generated ones "
         f"for low margins, not {_RESCORED:,}",
     )
-    sampling: Literal["uniform", "curriculum"] = Field(
+    sampling: Literal["uniform", "curriculum", "one-length"] = Field(
         default="uniform",
         description="curriculum begins with every length as likely, and favours the very lowest "
-        "margins",
+        "margins. one-length takes each batch from problems of one length",
     )
 
 
@@ -67,11 +75,13 @@ class AnswerObjective:
         self._rows, self._targets = rows.to(self._passes.device), targets.to(self._passes.device)
         lengths = (rows != PAD).sum(1)
         self._by_length = (1 / lengths.bincount()[lengths].double()).cumsum(0)
+        self._problem_lengths = (rows == EQUALS).int().argmax(1)
 
     def losses(self, step: int) -> Iterator[Tensor]:
         chosen = self._choose(step).to(self._rows.device)
         count, own = (self._targets[chosen] != PAD).sum(), parallel.share(chosen)
-        for _, _, logits, wanted in _predict(self._passes, self._rows[own], self._targets[own]):
+        parts = _predict(self._passes, self._rows[own], self._targets[own], self._options.decoding)
+        for _, _, logits, wanted in parts:
             yield cross_entropy(logits, wanted, reduction="sum") / count
 
     def _choose(self, step: int) -> Tensor:
@@ -80,6 +90,9 @@ class AnswerObjective:
             self.state["hard"] = self._hardest(step)
         generator = self._generator("batch", step)
         chosen = torch.randint(len(self._rows), (size,), generator=generator)
+        if self._options.sampling == "one-length":
+            (alike,) = (self._problem_lengths == self._problem_lengths[chosen[0]]).nonzero().T
+            chosen = alike[torch.randint(len(alike), (size,), generator=generator)]
         is_curriculum = self._options.sampling == "curriculum"
         if is_curriculum:
             count = round(size * max(_LEAST_BALANCED, 1 - step / _BALANCED_STEPS))
@@ -102,7 +115,8 @@ class AnswerObjective:
         if self._options.data == "generated" and not self._options.all_examples:
             order = torch.randperm(len(scored), generator=self._generator("rescore", step))
             scored = order[:_RESCORED].sort().values
-        lowest = margins(self._model, self._rows[scored]).argsort(stable=True)
+        lowest = margins(self._model, self._rows[scored], self._options.decoding)
+        lowest = lowest.argsort(stable=True)
         return scored[lowest[: max(self._options.batch, int(_HARD_SHARE * len(self._rows)))]]
 
     def _generator(self, purpose: str, step: int) -> torch.Generator:
@@ -110,7 +124,7 @@ class AnswerObjective:
 
 
 @torch.no_grad()
-def margins(model: nn.Module, rows: Tensor) -> Tensor:
+def margins(model: nn.Module, rows: Tensor, decoding: Decoding = "autoregressive") -> Tensor:
     """Give each example's least lead of a right token over the best other one.
 
     It is positive exactly when greedy decoding writes the whole target.
@@ -118,7 +132,7 @@ def margins(model: nn.Module, rows: Tensor) -> Tensor:
     was_training, passes = model.training, Passes(model.eval())
     rows = rows.to(passes.device)
     found = torch.empty(len(rows), device=passes.device)
-    for numbers, mask, logits, wanted in _predict(passes, rows, _answers(rows)):
+    for numbers, mask, logits, wanted in _predict(passes, rows, _answers(rows), decoding):
         least = torch.full(mask.shape, torch.inf, device=passes.device)
         least[mask] = logit_margin(logits.float(), wanted[:, None])[:, 0]
         found[numbers] = least.amin(1)
@@ -130,11 +144,11 @@ def margins(model: nn.Module, rows: Tensor) -> Tensor:
 
 def _answers(rows: Tensor) -> Tensor:
     """Give the next token at each place from ``=`` on, and ``PAD`` before that."""
-    return rows.roll(-1, 1) * ((rows == EQUALS).cummax(1).values & (rows != EOS) & (rows != PAD))
+    return pad(rows[:, 1:], (0, 1), value=PAD) * (rows == EQUALS).cummax(1).values
 
 
 def _predict(
-    passes: Passes, rows: Tensor, targets: Tensor
+    passes: Passes, rows: Tensor, targets: Tensor, decoding: Decoding
 ) -> Iterator[tuple[Tensor, Tensor, Tensor, Tensor]]:
     """Run rows in parts of like length, which need little padding.
 
@@ -151,6 +165,8 @@ def _predict(
         numbers, start = order[start:end], end
         tokens, wanted = (each[numbers, : longest - 1].long() for each in (rows, targets))
         mask = wanted != PAD
+        if decoding == "blanks":
+            tokens = torch.where((tokens == EQUALS).cummax(1).values, EQUALS * mask, tokens)
         yield numbers, mask, logits_at(passes.model, tokens, mask), wanted[mask]
 
 
@@ -162,10 +178,13 @@ def check_module(model: nn.Module, examples: Examples, name: str) -> None:
         raise nsr.NsrError(
             f"a training example has {longest:,} tokens, and {name} reads at most {model.context:,}"
         )
-    example = examples.training[0].tolist()
-    start, original = example.index(EQUALS) + 1, torch.tensor(example[: example.index(EOS)])
+    original = examples.training[0].long()
+    original = original[(original != PAD) & (original != EOS)]
+    start = original.tolist().index(EQUALS) + 1
     changed = original.clone()
     changed[start:] = torch.where(original[start:] == EOS + 1, size - 1, EOS + 1)
+    if examples.may_look_ahead:
+        original, changed = original[:start], pad(original[:start], (0, 1), value=PAD)
     tokens, others = (each.repeat(2, 1).to(Passes(model).device) for each in (original, changed))
     logits = model.eval()(tokens)
     if not isinstance(logits, Tensor) or logits.shape != (*tokens.shape, size):
@@ -175,6 +194,11 @@ def check_module(model: nn.Module, examples: Examples, name: str) -> None:
             f"vocabulary]; for {list(tokens.shape)} and {size} tokens it gave {found}"
         )
     if not torch.allclose(logits[:, :start], model(others)[:, :start], atol=1e-5, equal_nan=True):
+        if examples.may_look_ahead:
+            raise nsr.NsrError(
+                f"the module of {name} reads the padding after a sequence, so its answers would "
+                f"depend on the batch; mask the token {PAD}, or read from left to right only"
+            )
         raise nsr.NsrError(
             f"the module of {name} looks ahead at the answer that it is to predict; give its "
             "attention a causal mask, or make it read from left to right only"

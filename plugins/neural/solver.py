@@ -11,6 +11,7 @@ from typing import Any, ClassVar, Literal
 import torch
 from pydantic import Field
 from torch import Tensor, nn
+from torch.optim import Optimizer
 
 import nsr
 from nsr.plugins.neural.checkpoints import Checkpoint, rebuild_network
@@ -25,7 +26,7 @@ from nsr.plugins.neural.data import (
     prepare_examples,
     prompt_hashes,
 )
-from nsr.plugins.neural.decoding import Completion, Prompt, complete
+from nsr.plugins.neural.decoding import Completion, Prompt, RecurrentNetwork, complete, fill_blanks
 from nsr.plugins.neural.devices import Device, DeviceOptions
 from nsr.plugins.neural.objective import (
     AnswerObjective,
@@ -33,7 +34,7 @@ from nsr.plugins.neural.objective import (
     check_module,
     margins,
 )
-from nsr.plugins.neural.trainer import Training, TrainingOptions, muon_optimizers, scores
+from nsr.plugins.neural.trainer import Training, TrainingOptions, adamw, muon_optimizers, scores
 
 __all__ = ["NetworkOptions", "NetworkSolver", "TrainingOptions"]
 
@@ -44,6 +45,10 @@ SEEN_IN_TRAINING = frozenset({"seen-in-training"})
 
 # A sample of a domain has so many problems, or so many for each that the steps can use.
 _LEAST_SAMPLE, _SAMPLE_FACTOR = 5000, 4
+# A recurrent network takes little longer for so many problems than for one.
+_FIRST_BATCH = 64
+# So many tokens of problems are held as lists at once.
+_TOKENS_AT_ONCE = 2**19
 _FRAME = len(("[BOS]", "="))
 # Scoring a trained network takes so many examples, or this share of those that it trained on.
 _LEAST_SCORED, _SCORED_SHARE, _MOST_GENERATED_SCORED = 1000, 1 / 6, 10_000
@@ -225,7 +230,8 @@ class SequenceSolver(NetworkSolver):
             examples.fingerprint,
             figures=lambda: _figures(model, examples, scored),
             recipe={"data": source} if source == "input" else {},
-            optimizer=muon_optimizers(model) if options.optimizer == "muon" else None,
+            optimizer=_optimizers(model, options),
+            schedule=options.schedule,
             data={} if examples.seen is None else {SEEN: examples.seen},
         )
 
@@ -242,6 +248,12 @@ class SequenceSolver(NetworkSolver):
         self.deterministic = self.options.temperature == 0
         self.trusted_height = self.config.trained_height
         self.trained_range = self.config.trained_range
+        self.decoding = self.config.decoding
+        self.least_batch = _FIRST_BATCH if isinstance(model, RecurrentNetwork) else 1
+
+    @classmethod
+    def first_batch(cls, options: Any) -> int:
+        return _FIRST_BATCH
 
     def refusal(self, problem: Any) -> nsr.Refusal | None:
         tokens = self._tokens.encode_problem(problem)
@@ -255,11 +267,23 @@ class SequenceSolver(NetworkSolver):
         return None
 
     def solve(self, requests: Sequence[nsr.Request]) -> list[nsr.Attempt]:
+        attempts: list[nsr.Attempt] = []
+        questions, size = [], 0
+        for end, request in enumerate(requests, 1):
+            questions.append(self._tokens.encode_problem(request.problem))
+            size += len(questions[-1])
+            if size >= _TOKENS_AT_ONCE or end == len(requests):
+                attempts += self._solve(requests[len(attempts) : end], questions)
+                questions, size = [], 0
+        return attempts
+
+    def _solve(
+        self, requests: Sequence[nsr.Request], questions: Sequence[Sequence[str]]
+    ) -> list[nsr.Attempt]:
         problems = [request.problem for request in requests]
-        questions = list(map(self._tokens.encode_problem, problems))
         prompts = list(map(self._prompt, problems, questions))
         with self.hardware.autocast():
-            written = complete(
+            written = (fill_blanks if self.decoding == "blanks" else complete)(
                 self.model,
                 prompts,
                 self.options.temperature,
@@ -279,7 +303,7 @@ class SequenceSolver(NetworkSolver):
         """The room for an answer follows from the problem, and never from its reference."""
         config, left = self.config, max(1, self._limit[0] - len(question) - _FRAME)
         if (known := self._tokens.answer_length(problem)) is not None:
-            likely = room = known + 1
+            likely = room = max(1, known + config.writes_end)
         else:
             likely = config.likely_completion(len(question))
             room = int(config.room(len(question), self.task.describe(problem)))
@@ -319,12 +343,13 @@ class SequenceSolver(NetworkSolver):
         words = list(map(self.config.vocabulary.tokens.__getitem__, completion.tokens))
         reply = " ".join(words)
         answer = failure = None
-        if completion.tokens[-1] != EOS:
+        end = completion.tokens.index(EOS) if EOS in completion.tokens else None
+        if end is None and self.config.writes_end:
             most, limit = self._limit
             within = f" within {limit}" if len(prompt.tokens) + len(words) >= most else ""
             message = f"the network wrote '{nsr.shorten(reply)}' and no end{within}"
             failure = nsr.Failure("truncated", "no-end", message)
-        elif (answer := self._tokens.decode_answer(problem, words[:-1])) is None:
+        elif (answer := self._tokens.decode_answer(problem, words[:end])) is None:
             message = f"the network wrote '{nsr.shorten(reply)}'"
             failure = nsr.Failure("unparsed", "not-an-answer", message)
         usage = nsr.Usage(input_tokens=len(prompt.tokens), output_tokens=len(words))
@@ -358,6 +383,14 @@ def _for_generated(task: Any, options: Any, steps: int, name: str) -> Any:
     return options.model_copy(update={"data": "generated", "examples": examples})
 
 
+def _optimizers(model: nn.Module, options: Any) -> list[Optimizer]:
+    made = muon_optimizers(model) if options.optimizer == "muon" else [adamw(model.parameters())]
+    for group in (group for each in made for group in each.param_groups):
+        if options.weight_decay is not None:
+            group["weight_decay"] = options.weight_decay
+    return made
+
+
 def _share_of_domain(task: Any, options: Any, steps: int) -> float:
     """A short training that draws uniformly meets few of the problems, so a sample will do."""
     seeks_hard_ones = options.hard_fraction and steps > options.rescore_steps
@@ -377,7 +410,7 @@ def _figures(model: nn.Module, examples: Examples, most: int) -> dict[str, Any]:
             rows = rows[
                 torch.randperm(len(rows), generator=torch.Generator().manual_seed(0))[:most]
             ]
-        least = margins(model, rows)
+        least = margins(model, rows, examples.config.decoding)
         return scores(int((least > 0).sum()), len(rows)) | {"smallest_margin": float(least.min())}
 
     parts = {"training": examples.training, "held_out": examples.held_out}

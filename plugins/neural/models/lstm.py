@@ -1,10 +1,12 @@
 """The ``lstm`` solver."""
 
+from typing import Any
+
 from pydantic import Field
 from torch import Tensor, nn
 
 import nsr
-from nsr.plugins.neural.decoding import Cache, IncrementalNetwork
+from nsr.plugins.neural.decoding import RecurrentNetwork
 from nsr.plugins.neural.solver import SequenceSolver
 
 
@@ -13,23 +15,15 @@ class LstmShape(nsr.Options):
     width: int = Field(default=128, ge=1, description="Size of the embedding and of the state")
 
 
-class Lstm(IncrementalNetwork):
+class Lstm(RecurrentNetwork):
     def __init__(self, shape: LstmShape, vocabulary_size: int) -> None:
         super().__init__()
         self.tokens = nn.Embedding(vocabulary_size, shape.width)
         self.cells = nn.LSTM(shape.width, shape.width, shape.layers, batch_first=True)
         self.head = nn.Linear(shape.width, vocabulary_size)
 
-    def forward(self, tokens: Tensor, wanted: Tensor | None = None) -> Tensor:
-        states, _ = self.cells(self.tokens(tokens))
-        return self.head.forward(states if wanted is None else states[wanted])
-
-    def logits_at(self, tokens: Tensor, wanted: Tensor) -> Tensor:
-        return self.forward(tokens, wanted)
-
-    def next_logits(self, tokens: Tensor, cache: Cache) -> Tensor:
-        states, cache.state = self.cells(self.tokens(tokens), cache.state)
-        return self.head.forward(states[:, -1])
+    def read(self, tokens: Tensor, state: Any) -> tuple[Tensor, Any]:
+        return self.cells.forward(self.tokens(tokens), state)
 
 
 class LstmSolver(SequenceSolver):

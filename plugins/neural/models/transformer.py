@@ -72,6 +72,9 @@ class TransformerShape(nsr.Options):
         description="The range of randomized positions, and so their longest sequence. "
         "Unset: 4 times the context",
     )
+    causal: bool = Field(
+        default=True, description="With false it is an encoder, which needs decoding=blanks"
+    )
 
     @model_validator(mode="after")
     def _is_valid(self) -> Self:
@@ -87,7 +90,7 @@ class TransformerShape(nsr.Options):
 class TransformerTrainingOptions(TransformerShape, SequenceTrainingOptions):
     """The defaults are the small preset."""
 
-    added_later = frozenset({"positions", "max_position"})
+    added_later = frozenset({"positions", "max_position", "causal"})
 
     preset: Literal["small", "fast", "paper"] = Field(
         default="small",
@@ -102,6 +105,12 @@ class TransformerTrainingOptions(TransformerShape, SequenceTrainingOptions):
     @classmethod
     def _start_from_preset(cls, given: dict[str, Any]) -> dict[str, Any]:
         return _PRESETS.get(str(given.get("preset")), {}) | given
+
+    @model_validator(mode="after")
+    def _cannot_see_the_answer(self) -> Self:
+        if not self.causal and self.decoding != "blanks":
+            raise ValueError("causal=false would show it the answer, unless decoding=blanks")
+        return self
 
 
 def attend(query: Tensor, key: Tensor, value: Tensor, slopes: Tensor | None, whole: bool) -> Tensor:
@@ -123,6 +132,21 @@ def attend(query: Tensor, key: Tensor, value: Tensor, slopes: Tensor | None, who
     for block in query.split(_QUERY_BLOCK, 2):
         end += block.shape[2]
         mixed.append(_with_bias(block, key[:, :, :end], value[:, :, :end], slopes, unfused))
+    return torch.cat(mixed, 2)
+
+
+def attend_both_ways(
+    query: Tensor, key: Tensor, value: Tensor, slopes: Tensor | None, is_token: Tensor
+) -> Tensor:
+    """Mix as ``attend`` does, but over all of a row's tokens, where ``is_token`` is true."""
+    places, mixed = torch.arange(key.shape[2], device=key.device), []
+    for block, own in zip(query.split(_QUERY_BLOCK, 2), places.split(_QUERY_BLOCK), strict=True):
+        bias = torch.where(is_token[:, None, None], 0.0, -torch.inf)
+        if slopes is not None:
+            # Half a place less to the right, or it could not tell the two sides apart.
+            distance = own[:, None] - places
+            bias = bias - (distance.abs() - 0.5 * (distance < 0)) * slopes[:, None, None]
+        mixed.append(scaled_dot_product_attention(block, key, value, bias.to(query.dtype)))
     return torch.cat(mixed, 2)
 
 
@@ -221,6 +245,10 @@ class Block(nn.Module):
         mixed = attend(query[:, :, first:], key, value, self.slopes, whole=False)
         return self._add(x[wanted], mixed.transpose(1, 2)[wanted[:, first:]])
 
+    def encode(self, x: Tensor, turn: Tensor | None, is_token: Tensor) -> Tensor:
+        mixed = attend_both_ways(*self._split(self._project(x), turn), self.slopes, is_token)
+        return self._add(x, mixed.transpose(1, 2))
+
     def extend(
         self, x: Tensor, rows: Prefixes, turn: Tensor | None, past: list[Tensor], last_only: bool
     ) -> Tensor:
@@ -280,10 +308,17 @@ class Decoder(IncrementalNetwork):
     def forward(self, tokens: Tensor, wanted: Tensor | None = None) -> Tensor:
         lengths = ((tokens != PAD) & (tokens != EOS)).sum(1)
         x, turn = self._embed(tokens, 0, self._rotation(lengths, tokens.shape[1]))
-        *earlier, last = self.blocks
-        for block in earlier:
-            x = block(x, turn)
-        logits: Tensor = self.head(self.norm(last(x, turn, wanted)))
+        if self.shape.causal:
+            *earlier, last = self.blocks
+            for block in earlier:
+                x = block(x, turn)
+            x = last(x, turn, wanted)
+        else:
+            for block in self.blocks:
+                assert isinstance(block, Block)
+                x = block.encode(x, turn, tokens != PAD)
+            x = x if wanted is None else x[wanted]
+        logits: Tensor = self.head(self.norm(x))
         return logits
 
     def logits_at(self, tokens: Tensor, wanted: Tensor) -> Tensor:
