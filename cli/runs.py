@@ -25,6 +25,7 @@ from nsr.core.analysis.diagnosis.diagnosis import diagnosis_tables
 from nsr.core.analysis.tables import methods, tables
 from nsr.core.experiments.problem_sets import DEFAULT_PROBLEMS
 from nsr.core.pipeline.compose import load_task
+from nsr.core.registry.files import METRICS
 from nsr.core.values.text import counted, value_text
 
 _ROWS_SHOWN = 60
@@ -84,20 +85,34 @@ def present(report: nsr.Report, out: Path, as_json: bool) -> None:
     if as_json:
         for row in report.rows:
             emit_json(row)
-    for number, table in enumerate(() if as_json else tables(report, plain=False).values()):
+    else:
+        _show_tables(report)
+    if report.published:
+        say(f"the paper's figures are from {report.spec.source}")
+    for warning in report.warnings:
+        say(f"warning: {warning}", "yellow")
+    say(f"wrote {out / 'report.html'}, with tables and figures beside it")
+
+
+def _show_tables(report: nsr.Report) -> None:
+    shown = tables(report, plain=False)
+    if is_long := "overall" in shown and len(report.rows) > _ROWS_SHOWN:
+        shown = {name: shown[name] for name in ("scores", "overall", "tasks") if name in shown}
+    if "tasks" in shown and len(shown["tasks"].rows) == 1:
+        del shown["tasks"]  # It would repeat the table before it.
+    for number, table in enumerate(shown.values()):
         if number:
             emit()
         emit(table.title)
         emit_wide_table(table.headings, table.rows[:_ROWS_SHOWN], table.keys)
         if len(table.rows) > _ROWS_SHOWN:
             emit(f"... and {len(table.rows) - _ROWS_SHOWN:,} more rows, in the report's files")
-    if not as_json:
+    if "tasks" in shown:
+        emit(shown["tasks"].note)
+    if is_long:
+        say(f"the report's files have all {len(report.rows):,} points, with their intervals")
+    else:
         say(methods(report.rows + report.differences))
-    if report.published:
-        say(f"the paper's figures are from {report.spec.source}")
-    for warning in report.warnings:
-        say(f"warning: {warning}", "yellow")
-    say(f"wrote {out / 'report.html'}, with tables and figures beside it")
 
 
 def _show_cells(experiment: nsr.Experiment, as_json: bool) -> None:
@@ -231,6 +246,11 @@ def _parse_labels(_: click.Context, __: click.Parameter, pairs: tuple[str, ...])
     "--by", multiple=True, metavar="FIELD", help="Group by a record's field. Default: the sweep."
 )
 @click.option("--mean", "means", multiple=True, metavar="FIELD", help="Also average this field.")
+@click.option(
+    "--metric",
+    metavar="|".join(METRICS),
+    help="Count whole answers, or their tokens. Default: the experiment's, or else exact_match.",
+)
 @click.option("--baseline", metavar="NAME", help="Compare each pipeline with this one only.")
 @click.option(
     "--label",
@@ -251,6 +271,7 @@ def report(
     folders: tuple[str, ...],
     by: tuple[str, ...],
     means: tuple[str, ...],
+    metric: str | None,
     baseline: str | None,
     labels: dict[str, str],
     out: str | None,
@@ -265,6 +286,7 @@ def report(
         *folders,
         by=fields[0],
         means=fields[1],
+        metric=metric,
         baseline=baseline,
         labels=labels,
         registry=arguments.load_registry(),

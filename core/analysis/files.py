@@ -16,8 +16,8 @@ from nsr.core.values.text import json_text
 log = logging.getLogger(__name__)
 
 _KINDS = ("png", "pdf")
-_TABLES = ("summary", "accuracy", "scores", "statuses", "differences")
-_DATA = {"accuracy": "rows", "differences": "differences", "scores": "scores", "curves": "curves"}
+_TABLES = ("summary", "accuracy", "scores", "statuses", "differences", "overall", "tasks")
+_DATA = {"accuracy": "rows"} | {n: n for n in ("differences", "scores", "curves", "overall")}
 _NAMES = (
     "report.html",
     "report.json",

@@ -4,10 +4,11 @@ import itertools
 import math
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from statistics import NormalDist
 from typing import Any, NamedTuple
 
-from nsr.core.analysis.series import Outcomes, decode, is_option
+from nsr.core.analysis.series import Outcomes, is_option
 
 WILSON, AGRESTI_MIN, STUDENT = "Wilson", "Agresti-Min", "Student's t"
 
@@ -24,11 +25,13 @@ class Sample(NamedTuple):
     problems: Hashable
     """Equal for two samples that have the same problems."""
     total: int
-    wins: int
+    wins: float
     """The right answers or, in a comparison, the problems that only the first got right."""
-    losses: int = 0
+    losses: float = 0
     training: Hashable = None
     """The seed that the solver, or each of the two, was trained with. None if it was not."""
+    partial: float = 0
+    """The sum of x(1 - x) over scores or leads of size x, by which partial credit varies less."""
 
 
 class Interval(NamedTuple):
@@ -37,25 +40,25 @@ class Interval(NamedTuple):
     method: str
 
 
-def wilson(correct: float, total: int) -> tuple[float, float]:
+def wilson(correct: float, total: int, partial: float = 0) -> tuple[float, float]:
     """Wilson's interval for a share, which stays sensible at 0% and 100%."""
     centre = correct + _Z**2 / 2
-    spread = _Z * math.sqrt(correct * (total - correct) / total + _Z**2 / 4)
+    spread = _Z * math.sqrt(correct * (total - correct) / total - partial + _Z**2 / 4)
     low, high = ((centre + sign * spread) / (total + _Z**2) for sign in (-1, 1))
     return low if correct else 0.0, high if correct < total else 1.0
 
 
-def paired(wins: float, losses: float, total: int) -> tuple[float, float]:
+def paired(wins: float, losses: float, total: int, partial: float = 0) -> tuple[float, float]:
     """Agresti and Min's interval for a difference of shares measured on the same items."""
-    lead, discordant, count = wins - losses, wins + losses + 1, total + 2
+    lead, discordant, count = wins - losses, wins + losses - partial + 1, total + 2
     spread = _Z * math.sqrt(discordant - lead**2 / count)
     return max(-1.0, (lead - spread) / count), min(1.0, (lead + spread) / count)
 
 
 def accuracy_interval(samples: Sequence[Sample]) -> Interval:
     """Give the interval of the mean accuracy over all problems and, if several ran, all seeds."""
-    wins, _, distinct = _on_distinct_problems(samples)
-    low, high, method = _over_seeds(samples, Interval(*wilson(wins, distinct), WILSON))
+    wins, _, distinct, partial = _on_distinct_problems(samples)
+    low, high, method = _over_seeds(samples, Interval(*wilson(wins, distinct, partial), WILSON))
     return Interval(max(0.0, low), min(1.0, high), method)
 
 
@@ -66,14 +69,15 @@ def difference_interval(samples: Sequence[Sample]) -> Interval:
     return Interval(max(-1.0, low), min(1.0, high), method)
 
 
-def _on_distinct_problems(samples: Sequence[Sample]) -> tuple[float, float, int]:
+def _on_distinct_problems(samples: Sequence[Sample]) -> tuple[float, float, int, float]:
     """Scale the wins and losses so that a problem counts once, however often it was posed."""
     sizes: dict[Hashable, int] = {}
     for each in samples:
         sizes[each.problems] = max(each.total, sizes.get(each.problems, 0))
     total, wins, losses = sums(samples)
     distinct = sum(sizes.values())
-    return wins * distinct / total, losses * distinct / total, distinct
+    partial = sum(each.partial for each in samples)
+    return wins * distinct / total, losses * distinct / total, distinct, partial * distinct / total
 
 
 def _over_seeds(samples: Sequence[Sample], of_problems: Interval) -> Interval:
@@ -92,7 +96,7 @@ def _over_seeds(samples: Sequence[Sample], of_problems: Interval) -> Interval:
         # One model only met more problems, unless its seeds fail the chi-squared test of being
         # alike. Without Yates's correction, a few errors that fall in one seed would fail it.
         scatter = sum(max(0.0, gap - 0.5) ** 2 / n for gap, n in gaps)
-        variance = (wins + losses) / total - mean**2
+        variance = (wins + losses - sum(each.partial for each in samples)) / total - mean**2
         if scatter <= variance * chdtri(count - 1, _CHANCE):
             return of_problems
     # A ratio estimator's standard error. With seeds of equal size it is their SD over sqrt(count).
@@ -106,11 +110,11 @@ def _over_seeds(samples: Sequence[Sample], of_problems: Interval) -> Interval:
     return Interval(mean - combine(spread, below), mean + combine(spread, above), STUDENT)
 
 
-def sums(samples: Iterable[Sample]) -> tuple[int, int, int]:
+def sums(samples: Iterable[Sample]) -> tuple[int, float, float]:
     """Add up the problems, the wins and the losses."""
     counts = ((each.total, each.wins, each.losses) for each in samples)
     total, wins, losses = map(sum, zip(*counts, strict=True))
-    return total, wins, losses
+    return int(total), wins, losses
 
 
 def differences(
@@ -136,14 +140,18 @@ def differences(
 def _compared(
     seed: int, first: Outcomes, second: Outcomes, groups: Groups
 ) -> Iterator[tuple[int, Sample]]:
-    leads: dict[int, Counter[int]] = defaultdict(Counter)
-    for codes, count in Counter(zip(first.codes, second.codes, strict=False)).items():
-        (one, ours), (other, theirs) = map(decode, codes)
-        if one and other and (group := _common(one, other, groups)):
-            leads[group][(ours == "correct") - (theirs == "correct")] += count
+    leads: dict[int, Counter[float]] = defaultdict(Counter)
+    common = cache(lambda one, other: _common(one, other, groups))
+    for pair, count in Counter(zip(first.scored(), second.scored(), strict=False)).items():
+        (one, ours), (other, theirs) = pair
+        if one and other and (group := common(one, other)):
+            leads[group][ours - theirs] += count
     training = first.training_seed, second.training_seed
     for group, own in leads.items():
-        yield group, Sample(seed, first.problems, own.total(), own[1], own[-1], training)
+        wins = sum(lead * count for lead, count in own.items() if lead > 0)
+        losses = sum(-lead * count for lead, count in own.items() if lead < 0)
+        partial = sum(abs(lead) * (1 - abs(lead)) * count for lead, count in own.items())
+        yield group, Sample(seed, first.problems, own.total(), wins, losses, training, partial)
 
 
 def _figures(samples: list[Sample]) -> dict[str, Any]:

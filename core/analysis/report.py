@@ -96,9 +96,13 @@ class Report(Totals):
             with every other.
         registry: Where to find the task, for its own scores and to read its problems' trees.
         labels: Your own words for a field, a value, a pipeline, ``accuracy`` or ``title``.
+        metric: What the accuracy, its floor and the differences count: ``exact_match``, or
+            ``token_accuracy``, the share of an answer's tokens that are right.
 
     Attributes:
         rows: For each pipeline and group, the accuracy, its interval, the statuses and the costs.
+        overall: For each pipeline and task, each seed's mean over a sweep such as of the length,
+            with the best and the mean of those scores.
         differences: For two pipelines, the difference on the problems that both were given.
         scores: The task's own figures, as the highest, mean and SD over each pipeline's trials.
         curves: The loss and any monitored accuracy of each training, step by step.
@@ -148,22 +152,23 @@ class Report(Totals):
         """Give a table as a data frame. This needs the extra ``pandas``.
 
         Args:
-            table: ``accuracy``, ``differences``, ``scores``, ``curves`` or ``records``.
+            table: ``accuracy``, ``overall``, ``differences``, ``scores``, ``curves`` or
+                ``records``.
 
         Returns:
             The figures as numbers, with the pipeline's label and each swept option as columns.
         """
         rows = {"accuracy": self.rows, "differences": self.differences, "scores": self.scores}
-        return frame(
-            _chosen("table", table, {**rows, "curves": self.curves, "records": record_rows(self)})
-        )
+        rows |= {"overall": self.overall, "curves": self.curves}
+        return frame(_chosen("table", table, {**rows, "records": record_rows(self)}))
 
     def to_latex(self, table: str = "summary") -> str:
         """Write a table in LaTeX.
 
         Args:
-            table: ``summary``, which has a column for each point of the figure's axis, or
-                ``accuracy``, ``statuses``, ``differences`` or ``scores``.
+            table: ``summary``, which has a column for each point of the figure's axis;
+                ``tasks``, which has a line for each task and a column for each pipeline; or
+                ``accuracy``, ``overall``, ``statuses``, ``differences`` or ``scores``.
 
         Returns:
             A ``tabular`` that needs the package booktabs.

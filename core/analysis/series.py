@@ -4,7 +4,7 @@ import math
 import re
 from array import array
 from collections import defaultdict
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -128,15 +128,24 @@ class Outcomes:
     series: str
     run: Run
     cell: CellEntry
-    codes: "array[int]" = field(default_factory=lambda: array("H"))
+    codes: "array[int]" = field(default_factory=lambda: array("I"))
     """By the problem's position. 0 means that it has no record."""
+    _scores: "array[float]" = field(default_factory=lambda: array("d"))
     _digest: int = 0
 
-    def add(self, number: int, group: int, record: Record) -> None:
+    def add(self, number: int, group: int, record: Record, score: float | None) -> None:
+        """``score`` is None under exact match, where the status says it all."""
+        if score is not None:
+            grown(self._scores, number)[number - 1] = score
         grown(self.codes, number)[number - 1] = len(STATUSES) * group + STATUSES.index(
             record.status
         )
         self._digest += hash((record.input, answer_key(record.expected)))
+
+    def scored(self) -> Iterator[tuple[int, float]]:
+        """Give each problem's group and score."""
+        for place, (group, status) in enumerate(map(decode, self.codes)):
+            yield group, self._scores[place] if self._scores else int(status == "correct")
 
     @property
     def problems(self) -> Hashable:

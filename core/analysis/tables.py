@@ -8,12 +8,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from nsr.core.analysis.intervals import AGRESTI_MIN, STUDENT, WILSON
-from nsr.core.analysis.series import group_text
+from nsr.core.analysis.series import group_text, is_option
 from nsr.core.analysis.totals import Totals
-from nsr.core.registry.files import TASK
-from nsr.core.values.contracts import CRITERION_DETAIL, SHORTEST_DETAIL
+from nsr.core.registry.files import EXACT_MATCH, TASK, TOKEN_ACCURACY
+from nsr.core.values.contracts import BEYOND_TRAINING_MARK, CRITERION_DETAIL, SHORTEST_DETAIL
 from nsr.core.values.records import STATUSES
-from nsr.core.values.text import percent, percentage, printable, value_text
+from nsr.core.values.text import counted, percent, percentage, printable, value_text
 
 Row = Mapping[str, Any]
 Column = tuple[str, Callable[[Row], str]]
@@ -75,8 +75,11 @@ def tables(report: Totals, *, plain: bool) -> dict[str, Table]:
         report, [n for n in report.by if any(n in r["by"] for r in report.scores)], plain
     )
     graded = [(CRITERION_DETAIL, _shown("criterion", str))] * _lacks_criterion(report)
+    name_of = metric_name(report).capitalize()
+    rest = [n for n in report.by if any(n in row["by"] for row in report.overall)]
+    paired = _PAIRED + _ONLY_RIGHT * (report.metric == EXACT_MATCH)
     found = {
-        "accuracy": _table("Accuracy", keys + groups, _accuracy(report, graded), report.rows),
+        "accuracy": _table(name_of, keys + groups, _accuracy(report, graded), report.rows),
         "scores": _table(
             "The task's scores",
             [*keys, *scored, ("score", lambda row: row["score"])],
@@ -87,11 +90,105 @@ def tables(report: Totals, *, plain: bool) -> dict[str, Table]:
         "differences": _table(
             "Paired differences",
             [*keys, *groups, ("against", lambda row: name(row["against"]))],
-            _PAIRED + graded,
+            paired + graded,
             report.differences,
         ),
+        "overall": _table(
+            f"{name_of} in percent{_averaged(report)}",
+            keys + _groups(report, rest, plain),
+            _overall(report),
+            report.overall,
+        ),
+        "tasks": _tasks_table(report),
     }
     return {key: table for key, table in found.items() if table.rows}
+
+
+def metric_name(report: Totals) -> str:
+    return "accuracy" if report.metric == EXACT_MATCH else "token accuracy"
+
+
+def _tasks_table(report: Totals) -> Table:
+    """Give a line for each task, and a column for each pipeline."""
+    words, rows = report.wording, report.overall
+    spans = len({_span(report, row) for row in rows}) > 1
+    lines: dict[tuple[str, ...], dict[str, Row]] = {}
+    for row in rows:
+        by = {name: value for name, value in row["by"].items() if name != TASK}
+        posed = {name: by[name] for name in by if words.is_of_task(name) or not is_option(name)}
+        task = words.value(row["by"].get(TASK) or _task_of(report, row["pipeline"]))
+        line = _joined(task, words.point(posed))
+        rest = words.point({name: by[name] for name in by if name not in posed})
+        own = lines.setdefault((line, *[_span(report, row)] * spans), {})
+        own[_joined(words.series(row["pipeline"]), rest)] = row
+    columns = list(dict.fromkeys(name for own in lines.values() for name in own))
+    cells = []
+    for key, own in lines.items():
+        floors = [row["best_constant"] for row in own.values() if row["best_constant"] is not None]
+        scores = (_best_and_mean(own[name]) if name in own else "" for name in columns)
+        cells.append([*key, *scores, _points(max(floors)) if floors else ""])
+    title = f"{metric_name(report).capitalize()} in percent{_averaged(report)}"
+    seeds = sorted({row["seeds"] for row in rows}) or [1]
+    counts = " or ".join(map(str, seeds))
+    notes = [
+        title
+        + (f": the best of {counts} seeds (their mean)." if seeds[-1] > 1 else ", with one seed.")
+    ]
+    if any(row["unanswered"] for row in rows):
+        notes.append("Problems without an answer score 0.")
+    for name in columns:
+        marks = {mark for own in lines.values() if name in own for mark in own[name]["marks"]}
+        if shown := ", ".join(sorted(marks - {BEYOND_TRAINING_MARK})):
+            notes.append(f"Marks of {name}: {shown}.")
+    headings = [TASK, *["over"] * spans, *columns, "best constant"]
+    return Table("Tasks and pipelines", headings, cells, 1 + spans, " ".join(notes))
+
+
+def _task_of(report: Totals, series: str) -> str:
+    return next(each.cell.task for each in report.cells if each.series == series).rpartition("/")[2]
+
+
+def _joined(*parts: str) -> str:
+    return ", ".join(filter(None, parts))
+
+
+def _points(share: float) -> str:
+    return f"{percentage(share):.1f}"
+
+
+def _best_and_mean(row: Row) -> str:
+    if row["unanswered"] == row["n"]:
+        return "no answers"
+    return _points(row["best"]) + f" ({_points(row['mean'])})" * (row["seeds"] > 1)
+
+
+def _span(report: Totals, row: Row) -> str:
+    if row["over"] is None:
+        return ""
+    ends = " to ".join(map(value_text, (row["from"], row["to"])))
+    return f"{report.wording.field(row['over'])} {ends} ({counted(row['points'], 'point')})"
+
+
+def _averaged(report: Totals) -> str:
+    spans = {_span(report, row) for row in report.overall}
+    if not any(spans):
+        return ""
+    return f", averaged over {spans.pop() if len(spans) == 1 else 'the sweep'}"
+
+
+def _overall(report: Totals) -> list[Column]:
+    spans = len({_span(report, row) for row in report.overall}) > 1
+    several = any(row["seeds"] > 1 for row in report.overall)
+    return [
+        ("over", lambda row: _span(report, row) * spans),
+        ("best", lambda row: _points(row["best"]) * several),
+        ("mean", _shown("mean", _points)),
+        ("SD", _shown("sd", _points)),
+        ("each seed", lambda row: ", ".join(map(_points, row["by_seed"].values())) * several),
+        ("best constant", _shown("best_constant", _points)),
+        ("unanswered", lambda row: f"{row['unanswered']:,}" * bool(row["unanswered"])),
+        ("marks", _shown("marks", _listed)),
+    ]
 
 
 def summary_table(report: Totals) -> Table:
@@ -103,10 +200,10 @@ def summary_table(report: Totals) -> Table:
     for task, fields, rows in report.panels():
         for row in rows:
             rest = words.point({name: row["by"][name] for name in fields[1:]})
-            label = ", ".join(filter(None, (words.series(row["pipeline"]), rest)))
+            label = _joined(words.series(row["pipeline"]), rest)
             key = (label,) if task is None else (words.value(task), label)
             at = [f"{words.field(name)} {words.value(row['by'][name])}" for name in fields[:1]]
-            headings[heading := at[0] if at else "accuracy"] = None
+            headings[heading := at[0] if at else metric_name(report)] = None
             low, high = (percentage(row[end]) for end in ("low", "high"))
             cell = f"{percentage(row['accuracy']):.1f} [{low:.1f}, {high:.1f}]"
             lines.setdefault(key, {})[heading] = cell
@@ -120,7 +217,7 @@ def summary_table(report: Totals) -> Table:
         keys.append(CRITERION_DETAIL)
         lines = {(*key, ", ".join(sorted(graded.get(key, ())))): own for key, own in lines.items()}
     cells = [[*key, *(own.get(heading, "") for heading in headings)] for key, own in lines.items()]
-    title = "Accuracy in percent, with 95% intervals"
+    title = f"{metric_name(report).capitalize()} in percent, with 95% intervals"
     return Table(title, [*keys, *headings], cells, len(keys), methods(report.rows))
 
 
@@ -195,12 +292,20 @@ def _listed(counts: Mapping[str, int]) -> str:
     return ", ".join(f"{count:,} {name}" for name, count in counts.items())
 
 
+def _other_metric(report: Totals) -> list[Column]:
+    """Show it too, where the two differ."""
+    other = TOKEN_ACCURACY if report.metric == EXACT_MATCH else EXACT_MATCH
+    differs = any(row[other] not in (None, row["accuracy"]) for row in report.rows)
+    return [(other.replace("_", " "), _shown(other, percent))] * differs
+
+
 def _accuracy(report: Totals, graded: list[Column]) -> list[Column]:
     return [
         *([] if "steps" in report.by else [("steps", _shown("training_steps"))]),
         ("n", _shown("n")),
-        ("accuracy", _shown("accuracy", percent)),
+        (metric_name(report), _shown("accuracy", percent)),
         (_INTERVAL, _interval),
+        *_other_metric(report),
         *graded,
         ("shortest", lambda row: percent(row["shortest"]) if is_lenient(row) else ""),
         ("unseen only", _unseen),
@@ -228,6 +333,8 @@ _PAIRED: list[Column] = [
     ("n", _shown("n")),
     ("points ahead", lambda row: f"{percentage(row['difference']):+.1f}"),
     (_INTERVAL, _interval),
+]
+_ONLY_RIGHT: list[Column] = [
     ("only it right", _shown("wins")),
     ("only the other", _shown("losses")),
 ]
@@ -268,7 +375,7 @@ def as_markdown(table: Table) -> str:
 
     rule = ["---" if column < table.keys else "---:" for column in range(len(table.headings))]
     head, *rows = (line(map(_markdown_text, row)) for row in (table.headings, *table.rows))
-    return "".join([head, line(rule), *rows, table.note and f"\n{table.note}\n"])
+    return "".join([head, line(rule), *rows, table.note and f"\n{_markdown_text(table.note)}\n"])
 
 
 def as_latex(table: Table) -> str:
@@ -278,7 +385,7 @@ def as_latex(table: Table) -> str:
     )
     columns = "l" * table.keys + "r" * (len(table.headings) - table.keys)
     lines = [
-        rf"% {table.title}. It needs \usepackage{{booktabs}}. {table.note}".rstrip(),
+        rf"% {table.title}. It needs \usepackage{{booktabs}}. {printable(table.note)}".rstrip(),
         rf"\begin{{tabular}}{{{columns}}}",
         r"\toprule",
         head,

@@ -7,7 +7,8 @@ from typing import Any
 
 from nsr.core.analysis.intervals import Sample, accuracy_interval
 from nsr.core.analysis.series import Outcomes, Ranges
-from nsr.core.analysis.trees import RootGuess
+from nsr.core.analysis.trees import RootGuess, TokenGuess
+from nsr.core.registry.files import EXACT_MATCH, TOKEN_ACCURACY
 from nsr.core.values.contracts import (
     BEYOND_TRAINING_MARK,
     CRITERION_DETAIL,
@@ -31,13 +32,24 @@ _SHOWN = {
     "reply": 20_000,
 }
 
-Counts = dict[Outcomes, list[int]]
-"""For each cell, its problems and its right answers."""
+Counts = dict[Outcomes, list[Any]]
+"""For each cell, its problems, the sum of their scores, and ``Sample.partial``."""
+
+
+def token_score(record: Record) -> float:
+    """An answer that was not graded by the token, or is missing, counts as a whole."""
+    score = record.details.get(TOKEN_ACCURACY)
+    return (
+        score if isinstance(score, int | float) and 0 <= score <= 1 else record.status == "correct"
+    )
 
 
 class Tally:
-    def __init__(self, means: Sequence[str]) -> None:
+    def __init__(self, means: Sequence[str], metric: str) -> None:
         self.summary = Summary()
+        self.token_guess = TokenGuess()
+        self.has_tokens = False
+        """Whether any answer was graded by the token."""
         self.examples: dict[str, list[dict[str, str]]] = defaultdict(list)
         """The first failures of each status."""
         self.measured: dict[str, tuple[float, float]] = {}
@@ -45,7 +57,8 @@ class Tally:
         self.beyond = 0
         """How many of its problems lie outside that training."""
         self.criteria: set[str] = set()
-        self._means = means
+        self._means, self._metric = means, metric
+        self._tokens = 0.0
         self._summed = {*COSTS, *means}
         self._sums: dict[str, float] = defaultdict(float)
         self._counts: Counter[str] = Counter()
@@ -68,10 +81,14 @@ class Tally:
         is_shortest = bool(data.get(SHORTEST_DETAIL, not criterion))
         self._shortest += is_shortest and record.status == "correct"
         is_seen = SEEN_IN_TRAINING_MARK in record.marks
+        self.has_tokens |= data.get(TOKEN_ACCURACY) is not None
+        self._tokens += (share := token_score(record))
+        score = record.status == "correct" if self._metric == EXACT_MATCH else share
         for counts in (self._all,) if is_seen else (self._all, self._unseen):
-            own = counts.setdefault(cell, [0, 0])
+            own = counts.setdefault(cell, [0, 0, 0])
             own[0] += 1
-            own[1] += record.status == "correct"
+            own[1] += score
+            own[2] += score * (1 - score)
         if root is not None and record.expected is not None:
             self._guess.add(data["number"], root, answer_key(record.expected))
         for name in self._summed:
@@ -85,13 +102,18 @@ class Tally:
                 {n: shorten(value_text(data[n]), _SHOWN[n]) for n in shown}
             )
 
-    def figures(self) -> dict[str, Any]:
-        summary, samples = self.summary, _samples(self._all)
-        low, high, method = accuracy_interval(samples)
-        by_seed = {
+    def by_seed(self) -> dict[str, float]:
+        samples = _samples(self._all)
+        return {
             str(seed): _accuracy([each for each in samples if each.seed == seed])
             for seed in sorted({each.seed for each in samples})
         }
+
+    def figures(self) -> dict[str, Any]:
+        summary, samples = self.summary, _samples(self._all)
+        low, high, method = accuracy_interval(samples)
+        by_seed = self.by_seed()
+        is_exact = self._metric == EXACT_MATCH or self.token_guess.is_one_token
         scores, is_retrained = list(by_seed.values()), len({each.training for each in samples}) > 1
         # Problems that come again under another seed would be guessed from themselves.
         by_size = sorted(self._references.items(), key=lambda pair: pair[1].total)
@@ -99,13 +121,18 @@ class Tally:
         trained = union(each.cell.trained_range or {} for each in self._all)
         return {
             "n": summary.total,
-            "accuracy": summary.accuracy,
+            "metric": self._metric,
+            "accuracy": _accuracy(samples),
             "low": low,
             "high": high,
             "interval": method,
+            EXACT_MATCH: summary.accuracy,
+            TOKEN_ACCURACY: self._tokens / summary.total if self.has_tokens else None,
             "criterion": criteria([self]),
             "shortest": self._shortest / summary.total if self.criteria else None,
-            "best_constant": best_constant(distinct.values()),
+            "best_constant": best_constant(distinct.values())
+            if is_exact
+            else self.token_guess.accuracy(),
             "root_guess": self._guess.accuracy(),
             **self._unseen_figures(),
             **{status: summary.statuses[status] for status in STATUSES},
@@ -149,8 +176,8 @@ class Tally:
 
 def _samples(counts: Counts) -> list[Sample]:
     return [
-        Sample(each.cell.seed, each.problems, total, wins, training=each.training_seed)
-        for each, (total, wins) in counts.items()
+        Sample(each.cell.seed, each.problems, total, wins, 0, each.training_seed, partial)
+        for each, (total, wins, partial) in counts.items()
     ]
 
 

@@ -4,18 +4,18 @@ import itertools
 import json
 import os
 import statistics
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from nsr.core.analysis.intervals import differences
-from nsr.core.analysis.series import Outcomes, Run, Wording, coordinates, name_series
-from nsr.core.analysis.tally import Tally, criteria
+from nsr.core.analysis.series import Outcomes, Run, Wording, coordinates, is_option, name_series
+from nsr.core.analysis.tally import Tally, criteria, token_score
 from nsr.core.analysis.trees import MOST_PROBLEMS, TreeReader
 from nsr.core.experiments.folder import latest_records
 from nsr.core.experiments.manifest import Manifest
-from nsr.core.registry.files import STEPS, TASK
+from nsr.core.registry.files import EXACT_MATCH, STEPS, TASK, TOKEN_ACCURACY, read_metric
 from nsr.core.registry.registry import Registry
 from nsr.core.specs.abilities import Scorecard, Scored
 from nsr.core.values.errors import NsrError
@@ -107,6 +107,7 @@ class Totals:
         baseline: str | None = None,
         registry: Registry | None = None,
         labels: Mapping[str, str] | None = None,
+        metric: str | None = None,
     ) -> None:
         paths = {Path(each).resolve(): Path(each) for each in folders}.values()
         self.runs = [Run(path, Manifest.read(path)) for path in paths]
@@ -115,7 +116,8 @@ class Totals:
         # The run with a paper's figures knows best how it is meant to be shown.
         self._leading = max(self.runs, key=lambda run: bool(run.manifest.report.published))
         self.spec = self._leading.manifest.report
-        swept = _swept(self.runs)
+        self.metric = self.spec.metric if metric is None else read_metric(metric)
+        self._swept = swept = _swept(self.runs)
         self.has_tasks = TASK in swept
         """Whether an experiment has several tasks. They are never pooled."""
         self.by = _names(None, [TASK] * self.has_tasks + _names(by, self.spec.by or swept))
@@ -125,6 +127,8 @@ class Totals:
         self._tallies: dict[tuple[str, int], Tally] = {}
         self._axes = _names(None, [*swept, *self.by])
         self._fields: set[str] = set()
+        self._graded_whole: set[str] = set()
+        self._most_rows = max(MAX_ROWS, sum(len(run.manifest.cells) for run in self.runs))
         registry = registry or Registry()
         self._board, self.trees = Scoreboard(registry), TreeReader(registry)
         tasks = {cell.task for run in self.runs for cell in run.manifest.cells}
@@ -134,6 +138,7 @@ class Totals:
         named = zip(self.runs, name_series(self.runs, self._axes, self.by), strict=True)
         self.cells = [each for run, names in named for each in self._read(run, names)]
         self._check_fields()
+        self._check_metric()
         self.series = list(dict.fromkeys(each.series for each in self.cells))
         if baseline is not None and baseline not in self.series:
             raise NsrError(
@@ -145,7 +150,7 @@ class Totals:
         groups = {number: dict(zip(self.by, values, strict=True)) for number, values in ordered}
         keys = [key for key in itertools.product(self.series, groups) if key in self._tallies]
         if self.has_tasks:
-            order = [each.cell.point.get(TASK) for each in self.cells]
+            order = list(dict.fromkeys(each.cell.point.get(TASK) for each in self.cells))
             keys.sort(key=lambda key: _position(groups[key[1]][TASK], order))
         self.tallies = {key: self._tallies[key] for key in keys}
         """By series and group, in the order of the rows."""
@@ -158,6 +163,8 @@ class Totals:
             }
             for (name, group), tally in self.tallies.items()
         ]
+        self._tally_of = dict(zip(map(id, self.rows), self.tallies.values(), strict=True))
+        self.overall = list(self._overall())
         self.examples = [tally.examples for tally in self.tallies.values()]
         self.scores = list(self._board.rows())
         self.curves = list(training_curves(self.runs))
@@ -183,6 +190,35 @@ class Totals:
             own = [n for n in self.by[1:] if any(row["by"][n] is not None for row in rows)]
             yield task, own, rows
 
+    def tally_of(self, row: Mapping[str, Any]) -> Tally:
+        return self._tally_of[id(row)]
+
+    def _overall(self) -> Iterator[dict[str, Any]]:
+        """Sum up each line along a sweep of its problems' size. Several tasks need no sweep."""
+        for task, fields, rows in self.panels():
+            axis = next((name for name in fields if self._is_size(name, rows)), None)
+            lines = defaultdict(list)
+            for row in rows if axis or task else ():
+                rest = {name: row["by"][name] for name in fields if name != axis}
+                if axis is None or row["by"][axis] is not None:
+                    lines[row["pipeline"], json.dumps(rest)].append(row)
+            for (name, place), own in lines.items():
+                by = ({} if task is None else {TASK: task}) | json.loads(place)
+                # A seed that has not reached the hard points yet must not look the best.
+                seeds = [self.tally_of(row).by_seed() for row in own]
+                fullest = max(seeds, key=len).keys()
+                points = [(r, s) for r, s in zip(own, seeds, strict=True) if s.keys() == fullest]
+                yield {"pipeline": name, "by": by, "metric": self.metric, **_summed(points, axis)}
+
+    def _is_size(self, name: str, rows: Sequence[Mapping[str, Any]]) -> bool:
+        """A mean over the values of a solver's option would describe no solver."""
+        own = [each for each in self._swept if self.wording.is_of_task(each)]
+        is_swept = name in own if is_option(name) else any(n.endswith(f".{name}") for n in own)
+        is_compared = len(self.runs) > 1 and self.wording.is_of_task(name)
+        values = [row["by"][name] for row in rows if row["by"][name] is not None]
+        is_numeric = all(type(value) in (int, float) for value in values)
+        return (is_swept or is_compared) and is_numeric and len(set(values)) > 1
+
     def _read(self, run: Run, names: list[str]) -> list[Outcomes]:
         cells = run.manifest.cells
         outcomes = [Outcomes(name, run, cell) for name, cell in zip(names, cells, strict=True)]
@@ -202,18 +238,20 @@ class Totals:
             values = [point.get(name, record.get(name)) for name in self.by]
             group, _ = self._groups.setdefault(json.dumps(values), (len(self._groups) + 1, values))
             if (tally := self._tallies.get((own.series, group))) is None:
-                if len(self._tallies) == MAX_ROWS:
-                    raise NsrError(
-                        f"grouping by {', '.join(self.by)} gives more than {MAX_ROWS:,} rows"
-                    )
-                tally = self._tallies[own.series, group] = Tally(self.means)
+                if len(self._tallies) == self._most_rows:
+                    fields = ", ".join(self.by)
+                    raise NsrError(f"grouping by {fields} gives more than {self._most_rows:,} rows")
+                tally = self._tallies[own.series, group] = Tally(self.means, self.metric)
             parsed = Record.from_dict(record)
             if card := cards[record["cell"] - 1]:
                 card.add(parsed)
             is_guessed = number <= MOST_PROBLEMS and parsed.expected is not None
-            root = self.trees.root(own, number, parsed.input) if is_guessed else None
+            is_exact = self.metric == EXACT_MATCH
+            root = self.trees.root(own, number, parsed.input) if is_guessed and is_exact else None
+            if is_guessed and not is_exact:
+                self._add_tokens(tally, own, number, parsed)
             tally.add(parsed, record, own, root)
-            own.add(number, group, parsed)
+            own.add(number, group, parsed, None if is_exact else token_score(parsed))
         if not count:
             raise NsrError(f"{run.folder} has no records yet")
         if count < (total := sum(cell.n for cell in cells)):
@@ -221,6 +259,17 @@ class Totals:
                 f"{run.folder} is unfinished: it has {count:,} of {counted(total, 'record')}"
             )
         return outcomes
+
+    def _add_tokens(self, tally: Tally, cell: Outcomes, number: int, record: Record) -> None:
+        if (tokens := self.trees.tokens(cell, record)) is not None:
+            tally.token_guess.add(number, tokens)
+        if record.status in ("correct", "wrong") and TOKEN_ACCURACY not in record.details:
+            self._graded_whole.add(record.task)
+
+    def _check_metric(self) -> None:
+        if self._graded_whole:
+            tasks = ", ".join(sorted(self._graded_whole))
+            raise NsrError(f"the records of {tasks} have no {TOKEN_ACCURACY}; use {EXACT_MATCH}")
 
     def _check_fields(self) -> None:
         for name in (*self.by, *self.means):
@@ -241,13 +290,14 @@ class Totals:
                 )
 
     def _add_published(self) -> None:
-        """A paper's figures hold only for the grouping under which the experiment lists them."""
+        """A paper's figures hold only for the grouping and metric that the experiment gives."""
         intended = self.spec.by or _swept([self._leading])
         ours, theirs = (
             _names(None, [name.rpartition(".")[2] for name in each if name != TASK])
             for each in (self.by, intended)
         )
-        self.published = self.spec.published if ours and ours in (theirs, theirs[:1]) else []
+        fits = ours and ours in (theirs, theirs[:1]) and self.metric == self.spec.metric
+        self.published = self.spec.published if fits else []
         known = {
             (each.beside, value_text(x)): y
             for each in self.published
@@ -257,6 +307,33 @@ class Totals:
             for row in rows:
                 place = value_text(row["by"][fields[0]]) if fields else ""
                 row["published"] = known.get((row["pipeline"], place))
+
+
+def _summed(
+    points: Sequence[tuple[Mapping[str, Any], Mapping[str, float]]], axis: str | None
+) -> dict[str, Any]:
+    """Give each seed the mean over the points, which all count the same."""
+    rows, seeds = zip(*points, strict=True)
+    by_seed = {seed: statistics.fmean(each[seed] for each in seeds) for seed in seeds[0]}
+    scores, floors = list(by_seed.values()), [row["best_constant"] for row in rows]
+    marks: Counter[str] = Counter()
+    for row in rows:
+        marks.update(row["marks"])
+    return {
+        "over": axis,
+        "from": axis and min(row["by"][axis] for row in rows),
+        "to": axis and max(row["by"][axis] for row in rows),
+        "points": len(rows),
+        "n": sum(row["n"] for row in rows),
+        "unanswered": sum(row["n"] - row["correct"] - row["wrong"] for row in rows),
+        "seeds": len(scores),
+        "best": max(scores),
+        "mean": statistics.fmean(scores),
+        "sd": statistics.stdev(scores) if len(scores) > 1 else None,
+        "by_seed": by_seed,
+        "best_constant": None if None in floors else statistics.fmean(floors),
+        "marks": dict(sorted(marks.items())),
+    }
 
 
 def _swept(runs: Sequence[Run]) -> list[str]:

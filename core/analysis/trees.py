@@ -1,12 +1,16 @@
-"""What only a run's task can tell: its problems' trees, and its answers in words."""
+"""What only a run's task can tell: its problems' trees, and its answers in words and tokens."""
 
+import hashlib
+import itertools
 import logging
-from collections import Counter
-from collections.abc import Mapping
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
 from nsr.core.analysis.series import Outcomes
+from nsr.core.experiments.folder import grown
 from nsr.core.experiments.manifest import CellEntry
 from nsr.core.experiments.restoring import Restorer
 from nsr.core.registry.registry import Registry
@@ -53,6 +57,16 @@ class TreeReader:
             known[number] = tree.labels[-1] if tree else None
         return known[number]
 
+    def tokens(self, cell: Outcomes, record: Record) -> Sequence[str] | None:
+        """Give the tokens of a record's reference answer."""
+        parser = self._parser_of(cell, with_files=False)
+        if record.expected is None or not parser:
+            return None
+        try:
+            return parser.task.scored_tokens(parser.load_answer(record.expected, record.input))
+        except (NsrError, LimitError, ValueError):
+            return None
+
     def worded(self, cell: Outcomes, record: Mapping[str, Any]) -> dict[str, str]:
         """Give ``answer`` as ``nsr solve`` words it and, if the record allows, ``expected`` too."""
         if record.get("answer") is None or not (parser := self._parser_of(cell, with_files=False)):
@@ -83,7 +97,9 @@ class TreeReader:
                 is_known = any(each.is_named(entry.task) for each in self._registry.components)
                 if not is_known and entry.task not in self._missing:
                     self._missing.add(entry.task)
-                    log.warning("without its task, a report has no root guess: %s", error)
+                    log.warning(
+                        "without its task, a report has no root guess or token floor: %s", error
+                    )
         return self._parsers[key]
 
 
@@ -133,3 +149,40 @@ class RootGuess:
         roots = {root for fold, root, _ in self._counts if fold == scored}
         guesses = {root: by_root.get(root, overall).most_common(1)[0][0] for root in roots}
         return sum(self._counts[scored, root, guess] for root, guess in guesses.items())
+
+
+class TokenGuess:
+    """Gives each position its commonest token in half of the problems, and scores the rest."""
+
+    def __init__(self) -> None:
+        self._halves: list[dict[str, array[float]]] = [
+            defaultdict(lambda: array("d")) for _ in range(2)
+        ]
+        self._counts = [0, 0]
+
+    def add(self, number: int, tokens: Sequence[str]) -> None:
+        # The same for a file's problem under every seed, and in step with no order of its answers.
+        half = hashlib.sha256(str(number).encode()).digest()[0] % 2
+        self._counts[half] += 1
+        credits = {token: grown(self._halves[half][token], len(tokens)) for token in set(tokens)}
+        share = 1 / max(len(tokens), 1)
+        for position, token in enumerate(tokens):
+            credits[token][position] += share
+
+    @property
+    def is_one_token(self) -> bool:
+        return {len(credits) for half in self._halves for credits in half.values()} == {1}
+
+    def accuracy(self) -> float | None:
+        """Give None if there are too few problems to fit on some and score on others."""
+        if not all(self._counts):
+            return None
+        tokens = sorted({*self._halves[0], *self._halves[1]})
+        first, second = (
+            itertools.zip_longest(*(half[token] for token in tokens), fillvalue=0.0)
+            for half in self._halves
+        )
+        right = 0.0
+        for one, other in zip(first, second, strict=False):
+            right += other[one.index(max(one))] + one[other.index(max(other))]
+        return min(1.0, right / sum(self._counts))

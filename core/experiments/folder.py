@@ -88,7 +88,7 @@ def finished_problems(
     return flags
 
 
-def grown(values: "array[int]", size: int) -> "array[int]":
+def grown(values: "array[Any]", size: int) -> "array[Any]":
     """Add zeros up to this size, so that memory follows the records and not the planned number."""
     if size > len(values):
         values.frombytes(bytes((size - len(values)) * values.itemsize))

@@ -19,7 +19,8 @@ from pydantic import (
 )
 
 from nsr.core.registry.migrations import current_names
-from nsr.core.specs.options import read_axis
+from nsr.core.specs.options import BadValueError, read_axis
+from nsr.core.values.contracts import TOKEN_ACCURACY_DETAIL
 from nsr.core.values.errors import NsrError, refuse_newer
 from nsr.core.values.text import suggest
 
@@ -37,6 +38,9 @@ TRAINING_PREFIX = "training."
 """Before an option or an axis, it means the trainings' and not the pipelines'."""
 TASK = "task"
 """The axis of an experiment that has several tasks."""
+
+EXACT_MATCH, TOKEN_ACCURACY = METRICS = ("exact_match", TOKEN_ACCURACY_DETAIL)
+"""What a report's accuracy can count: whole answers, or their tokens."""
 
 T = TypeVar("T")
 
@@ -201,11 +205,25 @@ class Published(Section):
 class ReportSpec(Section):
     by: Several[str] = []
     means: Several[str] = []
+    metric: str = EXACT_MATCH
     baseline: str | None = None
     source: str = "a source that the experiment does not name"
     published: list[Published] = []
     labels: dict[str, str] = {}
     """The words for a field or a pipeline in figures and tables."""
+
+    @field_validator("metric")
+    @classmethod
+    def _read_metric(cls, name: str) -> str:
+        return read_metric(name)
+
+
+def read_metric(name: str) -> str:
+    """Take ``token_accuracy`` also as it is written in prose or in a flag."""
+    metric = "_".join(name.lower().replace("-", " ").split())
+    if metric not in METRICS:
+        raise BadValueError(f"unknown metric '{name}'; choose {' or '.join(METRICS)}")
+    return metric
 
 
 class ExperimentSpec(Section):

@@ -112,16 +112,16 @@ def read_axis(values: Any) -> list[Any]:
         low, high, step = int(written[1]), int(written[2]), written[3].strip()
         if low > high or not step.isdecimal() or not int(step):
             advice = "it goes from low to high in whole steps, as 41-500:9 does"
-            raise BadAxisError(f"'{value}' is not a range with a step; {advice}")
+            raise BadValueError(f"'{value}' is not a range with a step; {advice}")
         if len(found) + (high - low) // int(step) >= _MOST_STEPS:
-            raise BadAxisError(f"'{value}' makes an axis of more than {_MOST_STEPS:,} values")
+            raise BadValueError(f"'{value}' makes an axis of more than {_MOST_STEPS:,} values")
         numbers = [each for each in range(low, high + 1, int(step)) if str(each) not in taken]
         found += numbers
         taken.update(map(str, numbers))
     return found
 
 
-class BadAxisError(NsrError, ValueError):
+class BadValueError(NsrError, ValueError):
     """Also a ``ValueError``, so that a file's validation gives it its line."""
 
 

@@ -10,10 +10,10 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from nsr.core.analysis.figures.chart import GREY, Canvas, Chart, Key, Line, left_out, note, tally_of
+from nsr.core.analysis.figures.chart import GREY, Canvas, Chart, Key, Line, left_out, note
 from nsr.core.analysis.intervals import STUDENT, WILSON
 from nsr.core.analysis.series import Ranges, is_option
-from nsr.core.analysis.tables import Row
+from nsr.core.analysis.tables import Row, metric_name
 from nsr.core.analysis.tally import union
 from nsr.core.values.text import printable, shorten, value_text
 
@@ -22,6 +22,7 @@ Spans = tuple[tuple[float, float], ...]
 
 # Training data is a sample, so a few new problems of its own kind pass its extremes.
 _STRAYS = 0.1
+_PANELS_ACROSS = 4
 
 _GUESSES: dict[str, tuple[str, Any]] = {
     "best_constant": ("best constant guess", ":"),
@@ -30,15 +31,15 @@ _GUESSES: dict[str, tuple[str, Any]] = {
 _BARS = {WILSON: "Wilson", STUDENT: "t over seeds"}
 
 
-def training_range(chart: Chart, axes: Axes) -> Iterator[Key]:
+def training_range(chart: Chart, axes: Axes, title: str) -> Iterator[Key]:
     bands: dict[tuple[str, Spans], list[str]] = defaultdict(list)
     for line in chart.lines:
-        cells = (cell for row in line.measured for cell in tally_of(chart.report, row).cells)
+        cells = (cell for row in line.measured for cell in chart.report.tally_of(row).cells)
         if limits := union(cell.limits for cell in cells):
             bands[_band(chart, line, limits)].append(line.name)
     left, right = axes.get_xlim()
     for (label, spans), names in bands.items():
-        owners = [chart.title, *(names if len(bands) > 1 else ())]
+        owners = [title, *(names if len(bands) > 1 else ())]
         if whose := "; ".join(filter(None, owners)):
             label += f" ({shorten(whose, 50)})"
         handle, label = note(printable(label))
@@ -48,7 +49,11 @@ def training_range(chart: Chart, axes: Axes) -> Iterator[Key]:
             else:
                 # A single value would have no width.
                 pad = 0 if high > low and chart.is_numeric else min(chart.gap / 5, 0.5)
-                handle = axes.axvspan(low - pad, high + pad, color=GREY, alpha=0.14, lw=0, zorder=0)
+                ends = (
+                    chart.moved(max(low, left) if chart.is_log else low, -pad),
+                    chart.moved(high, pad),
+                )
+                handle = axes.axvspan(*ends, color=GREY, alpha=0.14, lw=0, zorder=0)
         yield handle, label
 
 
@@ -57,7 +62,7 @@ def _band(chart: Chart, line: Line, limits: Ranges) -> tuple[str, Spans]:
     if not chart.field or (is_option(chart.field) and not chart.words.is_of_task(chart.field)):
         return _trained(limits), ()
     rows = sorted((row for row in line.measured if chart.value(row) is not None), key=chart.x)
-    points = {chart.x(row): tally_of(chart.report, row) for row in rows}
+    points = {chart.x(row): chart.report.tally_of(row) for row in rows}
     for name, (low, high) in limits.items() if chart.is_numeric and len(rows) > 1 else ():
         # Where the axis proves to be the measure that decides, the band is that measure's range.
         is_axis = all(tally.measured.get(name) == (x, x) for x, tally in points.items())
@@ -82,12 +87,25 @@ def _trained(limits: Ranges, lead: str = "") -> str:
 
 def accuracy_figure(charts: Sequence[Chart]) -> Canvas:
     report = charts[0].report
-    figure = Canvas(max(7.5, 1 + 4.2 * len(charts)), 4.4)
-    panels = figure.subplots(1, len(charts), sharey=True, squeeze=False)[0]
+    down = math.ceil(len(charts) / _PANELS_ACROSS)
+    across = math.ceil(len(charts) / down)
+    size = (max(7.5, 1 + 4.2 * across), 4.4) if down == 1 else (0.6 + 3.2 * across, 2.4 * down)
+    figure = Canvas(*size)
+    panels = list(figure.subplots(down, across, sharey=True, squeeze=False).flat)
+    while len(panels) > len(charts):
+        panels.pop().remove()
     methods = ", ".join(dict.fromkeys(_BARS[row["interval"]] for row in report.rows))
-    label = report.wording.own.get("accuracy", f"accuracy, with 95% intervals ({methods})")
+    label = f"{metric_name(report)}, with 95% intervals ({methods})"
+    label = report.wording.own.get("accuracy", label)
     for chart, axes in zip(charts, panels, strict=True):
-        chart.dress(axes, label if axes is panels[0] else "")
+        chart.dress(axes, label if axes is panels[0] and down == 1 else "")
+    if down > 1:
+        figure.supylabel(printable(label), fontsize=10)
+
+    def trained(chart: Chart, axes: Axes) -> Iterator[Key]:
+        # Many tasks that trained alike share an entry of the legend.
+        return training_range(chart, axes, chart.title if down == 1 else "")
+
     keys = [
         key
         for layer in (
@@ -96,7 +114,7 @@ def accuracy_figure(charts: Sequence[Chart]) -> Canvas:
             _unseen,
             _unsupported,
             _guesses,
-            training_range,
+            trained,
             _published,
         )
         for chart, axes in zip(charts, panels, strict=True)
@@ -121,16 +139,23 @@ def _measured(chart: Chart, axes: Axes) -> Iterator[Key]:
         ys = [math.nan if _is_unsupported(row) else row["accuracy"] for row in line.rows]
         spread = [[abs(row[end] - row["accuracy"]) for row in line.rows] for end in ("low", "high")]
         colour = line.style["color"]
-        axes.errorbar(line.xs, ys, spread, fmt="none", ecolor=colour, elinewidth=0.8, alpha=0.6)
+        if chart.is_dense and len(line.rows) > 1:
+            lows, highs = ([row[end] for row in line.rows] for end in ("low", "high"))
+            shown = [not math.isnan(y) for y in ys]
+            axes.fill_between(line.xs, lows, highs, where=shown, color=colour, alpha=0.12, lw=0)
+        else:
+            axes.errorbar(line.xs, ys, spread, fmt="none", ecolor=colour, elinewidth=0.8, alpha=0.6)
         yield axes.plot(line.xs, ys, **line.style)[0], line.label
 
 
 def _seeds(chart: Chart, axes: Axes) -> Iterator[Key]:
     """A mean would hide a training that failed. They stand side by side, so equal ones show."""
     style: Any = {"marker": "o", "linestyle": "", "markersize": 4, "mew": 0, "alpha": 0.55}
+    if chart.is_dense:
+        style["markersize"] = 2
     for line in chart.lines:
         points = [
-            (x + line.room * ((number + 0.5) / len(row["trained_seeds"]) - 0.5), y)
+            (chart.moved(x, line.room * ((number + 0.5) / len(row["trained_seeds"]) - 0.5)), y)
             for x, row in zip(line.xs, line.rows, strict=True)
             for number, y in enumerate(row["trained_seeds"].values())
             if not _is_unsupported(row)

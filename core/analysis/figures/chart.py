@@ -14,10 +14,10 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.ticker import LogLocator, MaxNLocator
 
 from nsr.core.analysis.series import is_option
 from nsr.core.analysis.tables import Row, is_lenient
-from nsr.core.analysis.tally import Tally
 from nsr.core.analysis.totals import Totals
 from nsr.core.registry.files import STEPS
 from nsr.core.values.contracts import BEYOND_TRAINING_MARK, SEEN_IN_TRAINING_MARK
@@ -35,7 +35,8 @@ _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#
 _MARKERS, _DASHES = "osD^vP", ("-", "--", "-.", (0, (5, 1, 1, 1, 1, 1)))
 _INCHES_A_LETTER, _INCHES_A_LINE = 0.068, 0.185
 
-_MOST_LINES, _MOST_TICKS, _MOST_PANELS = 24, 16, 6
+_MOST_LINES, _MOST_TICKS, _MOST_PANELS = 24, 16, 20
+_MOST_MARKERS, _LOG_RATIO = 20, 20
 _LETTERS_ACROSS = 50
 # The figure shows these in other ways.
 _DRAWN_MARKS = {BEYOND_TRAINING_MARK, SEEN_IN_TRAINING_MARK}
@@ -118,7 +119,7 @@ class Line:
     xs: list[float]
     """Each moved a little to one side, because lines that coincide would hide each other."""
     room: float
-    """How far its points are from those of the next line."""
+    """How far its points are from those of the next line, for ``Chart.moved``."""
     style: dict[str, Any]
 
 
@@ -156,16 +157,27 @@ class Chart:
     def x(self, row: Row) -> float:
         return self.places[value_text(self.value(row))]
 
+    def moved(self, x: float, distance: float) -> float:
+        """Go along the axis, by a distance such as ``gap`` that looks the same everywhere."""
+        return x * math.exp(distance) if self.is_log else x + distance
+
     def dress(self, axes: Axes, label: str) -> None:
+        if self.is_log:
+            axes.set_xscale("log")
+            axes.xaxis.set_minor_formatter("")
+        first, last = self.ticks[0][0], self.ticks[-1][0]
         ticks = self.ticks[:: -(-len(self.ticks) // _MOST_TICKS)]
+        if self.is_dense:
+            locator = LogLocator(subs=(1, 2, 5)) if self.is_log else MaxNLocator(6, steps=[1, 2, 5])
+            ticks = [(x, f"{x:g}") for x in locator.tick_values(first, last) if first <= x <= last]
         if self.is_curve:
-            ticks = _uncrowded(ticks)
+            ticks = self._uncrowded(ticks)
         axes.set_xticks([x for x, _ in ticks], [printable(text) for _, text in ticks])
         if sum(len(text) for _, text in ticks) > 45:
             axes.tick_params("x", labelrotation=90)
-        first, last = self.ticks[0][0], self.ticks[-1][0]
-        margin = max(self.gap / 2, (last - first) / 30)
-        axes.set(xlabel=self.axis, ylabel=printable(label), xlim=(first - margin, last + margin))
+        margin = max(self.gap / 2, self._distance(first, last) / 30)
+        limits = (self.moved(first, -margin), self.moved(last, margin))
+        axes.set(xlabel=self.axis, ylabel=printable(label), xlim=limits)
         axes.set_title(self.title, fontsize=10)
         tidy(axes)
 
@@ -185,7 +197,23 @@ class Chart:
         positions = values.values() if self.is_numeric else range(len(values))
         self.places: dict[str, float] = dict(zip(values, positions, strict=True))
         self.ticks = sorted((self.places[text], self.words.value(v)) for text, v in values.items())
-        self.gap = min((b[0] - a[0] for a, b in itertools.pairwise(self.ticks)), default=1.0)
+        xs = [x for x, _ in self.ticks]
+        self.is_log = self.is_curve and _calls_for_log(xs)
+        self.is_dense = self.is_curve and len(xs) > _MOST_MARKERS
+        """Markers and bars would run into each other."""
+        self.gap = min(itertools.starmap(self._distance, itertools.pairwise(xs)), default=1.0)
+
+    def _distance(self, left: float, right: float) -> float:
+        return math.log(right / left) if self.is_log else right - left
+
+    def _uncrowded(self, ticks: list[tuple[float, str]]) -> list[tuple[float, str]]:
+        """Leave out each label that would run into the one before it."""
+        letter = self._distance(self.ticks[0][0], self.ticks[-1][0]) / _LETTERS_ACROSS
+        kept = ticks[:1]
+        for x, text in ticks[1:]:
+            if self._distance(kept[-1][0], x) >= letter * (len(text) + len(kept[-1][1]) + 1) / 2:
+                kept.append((x, text))
+        return kept
 
     def _line(self, name: str, measured: list[Row], number: int, count: int) -> Line:
         rows = measured
@@ -200,7 +228,7 @@ class Chart:
             notes.insert(0, counted(steps.pop(), "step"))
         label = shorten(name) + (f" ({', '.join(notes)})" if notes else "")
         step = self.gap * min(0.045 if self.is_curve else 0.15, 0.6 / count)
-        xs = [self.x(row) + step * (number - (count - 1) / 2) for row in rows]
+        xs = [self.moved(self.x(row), step * (number - (count - 1) / 2)) for row in rows]
         return Line(name, printable(label), measured, rows, xs, step, {})
 
 
@@ -211,22 +239,20 @@ def charts_of(report: Totals) -> list[Chart]:
     styles = line_styles({line.name: _traits(report, line) for _, line in lines})
     for chart, line in lines:
         line.style = styles[line.name] | ({} if chart.is_curve else {"linestyle": ""})
+        if chart.is_dense and len(line.rows) > _MOST_MARKERS:
+            line.style["markevery"] = (0.03 * chart.lines.index(line), 0.15)
     return charts
 
 
-def _uncrowded(ticks: list[tuple[float, str]]) -> list[tuple[float, str]]:
-    """Leave out each label that would run into the one before it."""
-    letter = (ticks[-1][0] - ticks[0][0]) / _LETTERS_ACROSS
-    kept = ticks[:1]
-    for x, text in ticks[1:]:
-        if x - kept[-1][0] >= letter * (len(text) + len(kept[-1][1]) + 1) / 2:
-            kept.append((x, text))
-    return kept
-
-
-def tally_of(report: Totals, row: Row) -> Tally:
-    pairs = zip(report.rows, report.tallies.values(), strict=True)
-    return next(tally for each, tally in pairs if each is row)
+def _calls_for_log(xs: Sequence[float]) -> bool:
+    """Say whether points in order span a wide range, and leave a smaller hole on a log axis."""
+    if len(xs) < 3 or not 0 < _LOG_RATIO * xs[0] <= xs[-1]:
+        return False
+    linear, logarithmic = (
+        max(b - a for a, b in itertools.pairwise(own)) / (own[-1] - own[0])
+        for own in (xs, list(map(math.log, xs)))
+    )
+    return logarithmic < linear
 
 
 def left_out(charts: Sequence[Chart]) -> list[Key]:
@@ -240,7 +266,7 @@ def left_out(charts: Sequence[Chart]) -> list[Key]:
 def _traits(report: Totals, line: Line) -> tuple[Any, Any]:
     """Give a line's solver, with all that sets it apart, and the strategies around it."""
     row = line.measured[0]
-    first = tally_of(report, row).cells[0]
+    first = report.tally_of(row).cells[0]
     rest = line.name.removeprefix(report.wording.series(row["pipeline"]))
     solver = (first.training.name if first.training else first.cell.solver, rest)
     return solver, tuple(first.cell.strategies)

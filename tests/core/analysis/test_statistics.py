@@ -227,7 +227,7 @@ def test_training_curves_are_listed_and_drawn(two_tasks):
 
 
 def test_labels_that_would_run_together_are_thinned(tmp_path):
-    sweep = {"arithmetic.length": [5, 10, 20, 160]}
+    sweep = {"arithmetic.length": [10, 15, 30, 160]}
     nsr.Experiment.of_pipeline("arithmetic", sweep=sweep, n=2).run(tmp_path)
     labels = nsr.Report(tmp_path).figure().axes[0].get_xticklabels()
-    assert [each.get_text() for each in labels] == ["5", "20", "160"]
+    assert [each.get_text() for each in labels] == ["10", "30", "160"]

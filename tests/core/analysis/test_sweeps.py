@@ -1,0 +1,182 @@
+import json
+import random
+import statistics
+
+import pytest
+
+import nsr
+from nsr.core.analysis.intervals import Sample, accuracy_interval, wilson
+from support import json_lines
+
+PLUGIN = """
+import nsr
+
+class Fading(nsr.SimpleSolver):
+    "Right on the first `reach` tokens, and 0 after them."
+
+    class Options(nsr.Options):
+        reach: int = 4
+
+    def answer(self, problem, rng):
+        right, reach = self.task.reference(problem), self.options.reach + rng.randrange(2)
+        if len(right) == 1:
+            return right if len(problem) <= reach else "0"
+        return right[:reach].ljust(len(right), "0")
+
+@nsr.hookimpl
+def nsr_solvers():
+    return [nsr.Entry("fading", "", Fading)]
+"""
+EXPERIMENT = """
+task: [reverse, parity]
+sweep: {reverse.length: 4-12:4, parity.length: 4-12:4}
+n: 20
+seeds: [0, 1]
+pipelines:
+  near: {solver: fading}
+  far_$: {solver: fading, options: {fading.reach: 8}}
+report: {metric: token_accuracy}
+"""
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("sweeps")
+    (folder / "fading.py").write_text(PLUGIN)
+    (folder / "mine.yaml").write_text(EXPERIMENT)
+    registry = nsr.Registry(folder / "fading.py")
+    nsr.Experiment.load(folder / "mine.yaml", registry=registry).run(folder / "run")
+    return folder / "run"
+
+
+def share(record):
+    return statistics.mean(a == b for a, b in zip(record.answer, record.expected, strict=True))
+
+
+def chosen(run, pipeline, task, **details):
+    wanted = {"pipeline": pipeline, **details}.items()
+    return [r for r in nsr.read_records(run) if r.task == task and wanted <= r.details.items()]
+
+
+def row_of(rows, pipeline, task, length=None):
+    return next(
+        row
+        for row in rows
+        if (row["pipeline"], row["by"]["task"], row["by"].get(f"{task}.length"))
+        == (pipeline, task, length)
+    )
+
+
+def test_each_metric_has_its_own_accuracy_floor_and_differences(run):
+    near, far = (chosen(run, name, "reverse", length=12) for name in ("near", "far_$"))
+    tokens, exact = nsr.Report(run), nsr.Report(run, metric="Exact match")
+    by_token, whole = (row_of(each.rows, "near", "reverse", 12) for each in (tokens, exact))
+    assert by_token["accuracy"] == pytest.approx(statistics.mean(map(share, near)))
+    assert whole["accuracy"] == statistics.mean(r.answer == r.expected for r in near)
+    assert by_token["exact_match"] == whole["accuracy"]
+    assert whole["token_accuracy"] == pytest.approx(by_token["accuracy"])
+    assert whole["best_constant"] < 0.05 < 0.42 < by_token["best_constant"] < 0.58
+    lead = row_of(tokens.differences, "far_$", "reverse", 12)
+    gap = statistics.mean(map(share, far)) - by_token["accuracy"]
+    assert 0 < lead["low"] < lead["difference"] == pytest.approx(gap)
+    assert "token accuracy" in tokens.figure().axes[0].get_ylabel()
+
+
+def test_the_token_floor_knows_what_a_position_gives_away(tmp_path):
+    nsr.Experiment.of_pipeline("bucket-sort", options={"bucket-sort.length": 200}, n=40).run(
+        tmp_path
+    )
+    (row,) = nsr.Report(tmp_path, metric="token_accuracy").rows
+    assert 0.85 < row["best_constant"] < 0.95
+
+
+def test_a_sweep_is_summed_up_in_one_score_for_each_seed(run):
+    report = nsr.Report(run)
+    scores = [
+        statistics.mean(
+            statistics.mean(map(share, chosen(run, "near", "reverse", length=n, seed=seed)))
+            for n in (4, 8, 12)
+        )
+        for seed in (0, 1)
+    ]
+    row = row_of(report.overall, "near", "reverse")
+    assert [*row["by_seed"].values(), row["best"], row["mean"]] == pytest.approx(
+        [*scores, max(scores), statistics.mean(scores)]
+    )
+    head, _, first, second, _, note = report.to_markdown("tasks").splitlines()
+    assert head == r"| task | near | far\_\$ | best constant |"
+    assert first.startswith(f"| reverse | {100 * max(scores):.1f} ({100 * row['mean']:.1f}) |")
+    assert second.startswith("| parity |")
+    assert "length 4 to 12" in note
+    assert r"task & near & far\_\$ & best constant \\" in report.to_latex("tasks")
+
+
+def test_a_missing_answer_scores_0_and_a_missing_point_flatters_no_seed(run, tmp_path):
+    (tmp_path / "manifest.json").write_bytes((run / "manifest.json").read_bytes())
+    with (tmp_path / "records.jsonl").open("w") as file:
+        for record in json_lines((run / "records.jsonl").read_text()):
+            if record["task"] == "parity":
+                del record["token_accuracy"]
+                record |= {"status": "unsupported", "answer": None}
+            if (record["seed"], record["length"]) != (1, 12):
+                file.write(json.dumps(record) + "\n")
+    report = nsr.Report(tmp_path)
+    assert {(row["to"], row["seeds"]) for row in report.overall} == {(8, 2)}
+    assert row_of(report.overall, "near", "parity")["best"] == 0
+    assert "| parity | no answers |" in report.to_markdown("tasks")
+
+
+def test_a_metric_that_is_unknown_or_missing_is_refused(tmp_path):
+    nsr.Experiment.of_pipeline("syllogism", n=2).run(tmp_path)
+    with pytest.raises(nsr.NsrError, match="syllogism have no token_accuracy"):
+        nsr.Report(tmp_path, metric="token-accuracy")
+    with pytest.raises(nsr.NsrError, match="choose exact_match or token_accuracy"):
+        nsr.Report(tmp_path, metric="f1")
+
+
+@pytest.mark.slow
+def test_the_command_writes_the_table_under_either_metric(cli, run, tmp_path):
+    result = cli("report", run, "--metric", "exact_match", "--out", tmp_path)
+    assert "Tasks and pipelines" in result.stdout
+    assert (tmp_path / "tasks.md").read_text().splitlines()[-1].startswith("Accuracy in percent")
+    assert {"tasks.tex", "overall.csv", "overall.md"} <= {each.name for each in tmp_path.iterdir()}
+
+
+@pytest.mark.parametrize(
+    ("lengths", "scale"),
+    [
+        ("10,100,1000", "log"),
+        ("1,2,4,8,16,32", "log"),
+        ("1-9:2,100,500", "log"),
+        ("1-41:10", "linear"),
+        ("3,6,12", "linear"),
+        ("1,1000", "linear"),
+    ],
+)
+def test_the_axis_is_logarithmic_where_the_points_call_for_it(tmp_path, lengths, scale):
+    sweep = {"parity.length": lengths.split(",")}
+    nsr.Experiment.of_pipeline("parity", sweep=sweep, n=1).run(tmp_path)
+    report = nsr.Report(tmp_path)
+    (axes,) = report.figure().axes
+    left, right = axes.get_xlim()
+    assert axes.get_xscale() == scale
+    assert left < report.overall[0]["from"] < report.overall[0]["to"] < right
+
+
+@pytest.mark.parametrize(
+    ("draw", "mean"),
+    [
+        (lambda rng: rng.getrandbits(50).bit_count() / 50, 0.5),
+        (lambda rng: rng.random(), 0.5),
+        (lambda rng: 0.99 * (rng.random() > 0.03), 0.99 * 0.97),
+    ],
+)
+def test_an_interval_of_partial_credit_holds_the_mean(draw, mean):
+    rng, held = random.Random(0), 0
+    for _ in range(400):
+        scores = [draw(rng) for _ in range(40)]
+        sample = Sample(0, "", 40, sum(scores), partial=sum(x * (1 - x) for x in scores))
+        low, high, _ = accuracy_interval([sample])
+        held += low <= mean <= high
+        assert low >= wilson(sum(scores), 40)[0]
+    assert held >= 0.93 * 400
