@@ -127,6 +127,8 @@ def _show_cells(experiment: nsr.Experiment, as_json: bool) -> None:
     problems = counted(sum(cell["n"] for cell in cells), "problem")
     if calls := sum(cell.get("calls", 0) for cell in cells):
         problems += f", about {counted(calls, 'metered call')} if no reply is cached or redrawn"
+    if (most := sum(cell.get("most_calls", cell.get("calls", 0)) for cell in cells)) > calls:
+        problems += f", and {most:,} if every vote reaches its cap"
     say(f"{counted(len(cells), 'cell')}, {problems}; nothing was run")
 
 

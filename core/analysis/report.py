@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 # These can be far larger than the rest of a record.
-_LEFT_OUT = ("version", "trace", "steps")
+_LEFT_OUT = ("version", "trace", "steps", "draws")
 
 T = TypeVar("T")
 

@@ -288,7 +288,7 @@ def _only_experiment(path: Path) -> str:
     return names[0]
 
 
-def _described(number: int, cell: Cell, calls: int | None) -> dict[str, Any]:
+def _described(number: int, cell: Cell, calls: dict[str, int]) -> dict[str, Any]:
     training = {"training": cell.model.name, "steps": cell.model.steps} if cell.model else {}
     return {
         "cell": number,
@@ -297,5 +297,5 @@ def _described(number: int, cell: Cell, calls: int | None) -> dict[str, Any]:
         **cell.point,
         "seed": cell.seed,
         "n": cell.n,
-        **({} if calls is None else {"calls": calls}),
+        **calls,
     }

@@ -22,7 +22,7 @@ VERSION = 2
 NAME = "manifest.json"
 
 _PROJECT = "nsr-workbench"
-SOLVER_TRAITS = ("trusted_height", "trained_range")
+SOLVER_TRAITS = ("trusted_height", "trained_range", "deterministic")
 
 
 class CellEntry(BaseModel):
@@ -44,6 +44,7 @@ class CellEntry(BaseModel):
     trusted_height: int | None = None
     trained_range: dict[str, tuple[int | float, int | float]] | None = None
     """The least and the greatest of each measure, over the problems that the solver trained on."""
+    deterministic: bool | None = None
 
 
 class TrainingEntry(BaseModel):

@@ -19,7 +19,7 @@ from nsr.core.registry.composition import Configuration, resolve_options, resolv
 from nsr.core.registry.files import TASK, ExperimentSpec, PipelineSpec
 from nsr.core.registry.registry import Registry
 from nsr.core.registry.settings import parse_settings, table_settings
-from nsr.core.specs.solver import LoadsByName
+from nsr.core.specs.solver import LoadsByName, Voting
 from nsr.core.values.contracts import CHECKPOINT_OPTION
 from nsr.core.values.errors import NsrError
 from nsr.core.values.hashes import file_hash
@@ -177,16 +177,21 @@ def _check_report(spec: ExperimentSpec, series: set[str]) -> None:
             )
 
 
-def estimate_calls(plan: Plan, cell: Cell) -> int | None:
-    """Scale up from the cell's first problems. Give None if no solver is metered."""
+def estimate_calls(plan: Plan, cell: Cell) -> dict[str, int]:
+    """Scale up from the cell's first problems, if a solver is metered."""
     setup, settings = cell.setup, parse_settings(cell.setup.options)
     choices = (setup.task, setup.parser, setup.solver, setup.strategies)
     composition = resolve_pipeline(plan.registry, settings, *choices)
     if not composition.is_metered:
-        return None
+        return {}
     configuration = resolve_options(composition, settings)
     pipeline = build_dry_run(configuration, build_parser(configuration, setup.kb))
     count = min(cell.n, _PROBLEMS_TRIED)
     items = plan.inputs[cell.input] if cell.input else pipeline.generate(count, seed=cell.seed)
     calls = pipeline.estimate_calls(itertools.islice(items, count)) or 0
-    return round(calls * cell.n / count)
+    least = most = round(calls * cell.n / count)
+    for strategy in composition.strategies:
+        if issubclass(cls := strategy.load(), Voting):  # The dry run's draws all agreed.
+            votes, lead = cls.vote_rule(configuration.options[strategy])
+            most = most * votes // (lead or votes)
+    return {"calls": least} | ({"most_calls": most} if most > least else {})

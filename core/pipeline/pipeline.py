@@ -135,7 +135,7 @@ class Pipeline:
                     continue
                 record = grader.grade(item, attempt := next(attempts))
                 if keep_steps:
-                    record = self._step_grader.add_steps(record, item.problem, attempt.steps)
+                    record = self._step_grader.add_steps(record, item.problem, attempt)
                 yield record
 
 

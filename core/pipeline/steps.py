@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 
 from nsr.core.pipeline.problems import reference_value
 from nsr.core.specs.abilities import Decomposable
-from nsr.core.values.attempts import AskedStep
+from nsr.core.values.attempts import AskedStep, Attempt, Failure
 from nsr.core.values.contracts import REJECTED_FAILURE
 from nsr.core.values.errors import LimitError
 from nsr.core.values.records import (
+    DRAWS_FIELD,
     RIGHT,
     STEPS_FIELD,
     UNCHECKED,
@@ -137,10 +138,10 @@ class StepGrader:
         self._has_trees = isinstance(task, Decomposable)
         self._known: dict[tuple[str, str], StepRow] = {}
 
-    def add_steps(self, record: Record, problem: Any, steps: Sequence[AskedStep]) -> Record:
+    def add_steps(self, record: Record, problem: Any, attempt: Attempt) -> Record:
         """Give the record with its steps, and with the one to blame if it failed."""
         try:
-            fields = self._fields(problem, steps, record)
+            fields = self._fields(problem, attempt.steps, record) | self._draws(problem, attempt)
         except Exception as error:  # As in grading, a plugin's fault must not lose the record.
             log.warning("problem %s: its steps cannot be graded: %r", record.id, error)
             fields = {STEPS_FIELD: []}
@@ -168,6 +169,23 @@ class StepGrader:
                 elif step is related[0][0]:
                     fields["earliest_wrong_step"] = self._described(problem, steps, step, row)
         return {**fields, STEPS_FIELD: stored_steps(_merged(steps, rows))}
+
+    def _draws(self, problem: Any, attempt: Attempt) -> dict[str, Any]:
+        """Grade the draws of the votes on subtrees or, with no recursion, on the whole problem."""
+        voted = [step for step in attempt.steps if step.whole] or [AskedStep(problem, attempt)]
+        steps, rows = [], []
+        for step in voted:
+            last: Any = None
+            for draw in step.attempt.draws:
+                if last is None or draw != last:  # Most draws agree.
+                    own = Attempt(failure=draw) if isinstance(draw, Failure) else Attempt(draw)
+                    last, row = (
+                        draw,
+                        self._row(AskedStep(step.problem, own), step.problem is problem),
+                    )
+                steps.append(step)
+                rows.append(row)
+        return {DRAWS_FIELD: stored_steps(_merged(steps, rows))} if rows else {}
 
     def _described(
         self, problem: Any, steps: Sequence[AskedStep], step: AskedStep, row: StepRow

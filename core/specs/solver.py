@@ -293,6 +293,25 @@ class Certifiable(Protocol):
 
 
 @runtime_checkable
+class Voting(Protocol):
+    """A strategy that keeps the commonest of independent draws, and lists them in ``draws``.
+
+    nsr can then say how many calls it may make, and predict it under other options.
+    """
+
+    @staticmethod
+    def vote_rule(options: Any) -> tuple[int, int | None]:
+        """Say when the drawing stops.
+
+        Args:
+            options: The strategy's options.
+
+        Returns:
+            The most draws, and any lead over every other answer that ends the vote sooner.
+        """
+
+
+@runtime_checkable
 class LoadsByName(Protocol):
     """A solver loads a model by a name, under which the weights can change.
 

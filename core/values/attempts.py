@@ -150,6 +150,7 @@ class Attempt(Generic[Answer]):
         replies: Every reply of a language model that went into it, in order.
         steps: The questions that went into it, if the request has ``keep_steps``.
         prompts: The messages of every call to a language model that went into it, in order.
+        draws: For the result of a vote, the answer or the ``Failure`` of each draw.
 
     Examples:
         >>> nsr.Attempt(failure=nsr.Failure("unparsed", "no-answer", "it wrote nothing")).answer
@@ -170,6 +171,7 @@ class Attempt(Generic[Answer]):
     replies: tuple[str, ...] = ()
     steps: tuple[AskedStep, ...] = ()
     prompts: tuple[list[dict[str, str]], ...] = ()
+    draws: tuple[Answer | Failure, ...] = ()
 
     def __post_init__(self) -> None:
         if (self.answer is None) == (self.failure is None):

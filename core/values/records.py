@@ -18,7 +18,7 @@ Status = Literal[
 ]
 STATUSES: tuple[str, ...] = get_args(Status)
 
-STEPS_FIELD = "steps"
+STEPS_FIELD, DRAWS_FIELD = "steps", "draws"
 
 RIGHT, WRONG, UNCHECKED = "right", "wrong", "unchecked"
 
@@ -100,7 +100,7 @@ class Record:
         return flat | {"trace": trace}
 
     def _repr_html_(self) -> str:
-        hidden = ("id", "status", "version", "trace", "steps")
+        hidden = ("id", "status", "version", "trace", STEPS_FIELD, DRAWS_FIELD)
         shown = {name: value for name, value in self.to_dict().items() if name not in hidden}
         return fields_html(f"Record {self.id}: {self.status}", shown)
 
@@ -143,9 +143,9 @@ def stored_steps(rows: Sequence[StepRow]) -> list[list[Any]] | str:
     return base64.b64encode(zlib.compress(json.dumps(ordered, default=str).encode())).decode()
 
 
-def step_rows(record: Mapping[str, Any]) -> Iterator[StepRow]:
-    """Read a record's steps, each with its text."""
-    stored = record.get(STEPS_FIELD, ())
+def step_rows(record: Mapping[str, Any], name: str = STEPS_FIELD) -> Iterator[StepRow]:
+    """Read a record's steps, or the draws of its votes, each with its text."""
+    stored = record.get(name, ())
     if isinstance(stored, str):
         try:
             stored = json.loads(zlib.decompress(base64.b64decode(stored)))

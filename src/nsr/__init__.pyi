@@ -50,6 +50,7 @@ from .core.specs.solver import (
     Strategy,
     Trainable,
     TrainingJob,
+    Voting,
 )
 from .core.specs.task import Grade, Parser, Task
 from .core.specs.tree_task.notation import Expression, Operator
@@ -136,6 +137,7 @@ __all__ = [
     "TreeTask",
     "Turn",
     "Usage",
+    "Voting",
     "certify",
     "check_plugin",
     "compose",

@@ -19,6 +19,10 @@ pipelines:
     trained: sampled
     options: {transformer.temperature: 1.0}
     strategies: [ast-recursive, majority-vote]
+  sampled, recursive, lead 3:
+    trained: sampled
+    options: {transformer.temperature: 1.0, majority-vote.lead: 3, majority-vote.votes: 15}
+    strategies: [ast-recursive, majority-vote]
   certified, direct: {solver: transformer}
   certified, recursive: {pipeline: boolean-recursive}
   certified, recursive, 7 votes: {pipeline: boolean-voted}

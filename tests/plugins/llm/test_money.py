@@ -28,6 +28,26 @@ def test_a_rerun_costs_nothing_and_votes_stay_apart(server):
     assert again.details == first.details
 
 
+def test_a_lead_shares_the_cache_of_a_fixed_vote_and_keeps_to_a_cap(server):
+    def solve(text, lead, **own):
+        options = {"majority-vote.lead": lead} | {f"anthropic.{k}": v for k, v in own.items()}
+        how = {"solver": "anthropic", "strategies": ["majority-vote"], "options": options}
+        return nsr.compose("boolean", **how).solve(text)[0]
+
+    solve("1", None)
+    assert (solve("1", 3).counts, len(server.bodies)) == ({"cached": 3}, 7)
+    with pytest.raises(nsr.NsrError, match="max_calls"):
+        solve("0", 3, max_calls=2)
+    assert (solve("0", 3).calls, len(server.bodies)) == (3, 10)
+
+
+def test_a_dry_run_gives_the_least_and_the_most_calls_of_a_lead(cli):
+    vote = ["--strategy", "majority-vote", "-o", "majority-vote.lead=2"]
+    result = cli("eval", *CLAUDE, *vote, "--dry-run", "--json")
+    assert [(c["calls"], c["most_calls"]) for c in json_lines(result.stdout)] == [(200, 700)]
+    assert "700 if every vote reaches its cap" in result.stderr
+
+
 def test_every_setting_is_in_the_key_and_nothing_else_is(server):
     for same in ({}, {"concurrency": 2, "retries": 0, "input_price": 1, "max_calls": 0}):
         compose(**same).solve("1")
