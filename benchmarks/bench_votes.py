@@ -24,27 +24,28 @@ _SLIP, _CAP = 0.05, 99
 
 
 class Slipping(nsr.Solver):
+    """Costs next to nothing, so that the time is nsr's own.
+
+    It also counts the steps that were given a wrong value, since five of those would cancel.
+    """
+
     trusted_height = 1
-
-    def solve(self, requests: Sequence[nsr.Request]) -> list[nsr.Attempt]:
-        right = functools.cache(self.task.reference)
-        slips = (nsr.derive_seed(r.seed, "slip", *r.draw) < _SLIP * 2**63 for r in requests)
-        return [
-            nsr.Attempt((right(request.problem) + slip) % 5)
-            for request, slip in zip(requests, slips, strict=True)
-        ]
-
-
-class Audit(nsr.Strategy):
-    """Counts the wrong votes, since five of them would cancel and leave the end right."""
-
     wrong = 0
 
-    def solve(self, requests: Sequence[nsr.Request]) -> Sequence[nsr.Attempt]:
-        attempts = self.inner.solve(requests)
-        for request, attempt in zip(requests, attempts, strict=True):
-            Audit.wrong += attempt.answer != self.task.reference(request.problem)
-        return attempts
+    def __init__(self, task: nsr.Task, options: Any = None) -> None:
+        super().__init__(task, options)
+        self._random, self._step, self._right = Random(1).random, None, 0
+
+    @functools.cached_property
+    def _answers(self) -> list[nsr.Attempt]:
+        return [nsr.Attempt(k % 5, usage=nsr.Usage(calls=1), solver=self.name) for k in range(6)]
+
+    def solve(self, requests: Sequence[nsr.Request]) -> list[nsr.Attempt]:
+        if (step := requests[0].problem) is not self._step:
+            given, added, _ = map(str, self.task.to_tree(step).labels)
+            Slipping.wrong += self._step is not None and int(given) != self._right
+            self._step, self._right = step, (int(given) + int(added)) % 5
+        return [self._answers[self._right + (self._random() < _SLIP)] for _ in requests]
 
 
 def solve(steps: int, vote: dict[str, int]) -> dict[str, Any]:
@@ -53,14 +54,14 @@ def solve(steps: int, vote: dict[str, int]) -> dict[str, Any]:
     pipeline = nsr.compose(
         "arithmetic",
         solver=Slipping,
-        strategies=["ast-recursive", Audit, "majority-vote"],
+        strategies=["ast-recursive", "majority-vote"],
         options={f"majority-vote.{key}": value for key, value in vote.items()},
     )
     memory, started = peak_bytes(), time.process_time()
     (record,) = pipeline.solve([text])
     return {
         "right": record.answer == sum(digits) % 5 and record.details["waves"] == steps,
-        "wrong steps": Audit.wrong,
+        "wrong steps": Slipping.wrong,
         "calls a step": record.calls / steps,
         "CPU us a step": 1e6 * (time.process_time() - started) / steps,
         "bytes a step": (peak_bytes() - memory) / steps,

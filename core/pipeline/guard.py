@@ -76,6 +76,8 @@ class Guard(Strategy):
     def _sign(self, attempt: Attempt) -> Attempt:
         if isinstance(self.inner, Strategy):
             return attempt
+        if attempt.usage.calls == 1 and attempt.solver == self.name:
+            return attempt
         if attempt.usage.calls > 1:
             self.calls += attempt.usage.calls - 1
             return replace(attempt, solver=self.name)

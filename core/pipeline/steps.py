@@ -179,10 +179,8 @@ class StepGrader:
             for draw in step.attempt.draws:
                 if last is None or draw != last:  # Most draws agree.
                     own = Attempt(failure=draw) if isinstance(draw, Failure) else Attempt(draw)
-                    last, row = (
-                        draw,
-                        self._row(AskedStep(step.problem, own), step.problem is problem),
-                    )
+                    row = self._row(AskedStep(step.problem, own), step.problem is problem)
+                    last = draw
                 steps.append(step)
                 rows.append(row)
         return {DRAWS_FIELD: stored_steps(_merged(steps, rows))} if rows else {}

@@ -55,7 +55,9 @@ class Request(Generic[Problem]):
 
     def redraw(self, index: int) -> "Request[Problem]":
         """Ask the same again, with randomness of its own."""
-        return replace(self, draw=(*self.draw, index))
+        # Every draw of a vote comes here, and `replace` takes twice as long.
+        draw, rest = (*self.draw, index), (self.turns, self.trace, self.run, self.keep_steps)
+        return Request(self.problem, self.item, self.seed, draw, *rest)
 
     def rng(self, purpose: str) -> Random:
         """Give randomness that is the same in any batch, on any worker, after any restart."""
@@ -187,23 +189,33 @@ class Attempt(Generic[Answer]):
             A copy with their usage, solvers, marks, counts, replies, steps and smallest margin.
         """
         counts: Counter[str] = Counter()
+        calls = read = written = 0
+        cost, marks, solvers, margins = 0.0, set(self.marks), set(), []
+        replies: list[str] = []
+        prompts: list[list[dict[str, str]]] = []
+        steps: list[AskedStep] = []
         for part in parts:
+            calls += part.usage.calls
+            read += part.usage.input_tokens
+            written += part.usage.output_tokens
+            cost += part.usage.cost
+            solvers.add(part.solver)
+            marks |= part.marks
+            replies += part.replies
+            prompts += part.prompts
+            steps += part.steps
             if part.counts:
                 counts.update(part.counts)
-        solvers = {part.solver for part in parts}
+            if part.margin is not None:
+                margins.append(part.margin)
         return replace(
             self,
-            margin=min((part.margin for part in parts if part.margin is not None), default=None),
-            usage=Usage(
-                sum(part.usage.calls for part in parts),
-                sum(part.usage.input_tokens for part in parts),
-                sum(part.usage.output_tokens for part in parts),
-                sum(part.usage.cost for part in parts),
-            ),
+            margin=min(margins, default=None),
+            usage=Usage(calls, read, written, cost),
             solver="+".join(sorted({name for each in solvers for name in each.split("+")} - {""})),
             counts=counts,
-            replies=tuple(reply for part in parts for reply in part.replies),
-            prompts=tuple(prompt for part in parts for prompt in part.prompts),
-            steps=tuple(step for part in parts for step in part.steps),
-            marks=self.marks.union(*(part.marks for part in parts)),
+            replies=tuple(replies),
+            prompts=tuple(prompts),
+            steps=tuple(steps),
+            marks=frozenset(marks) if marks else self.marks,
         )

@@ -1,3 +1,4 @@
+import dataclasses
 import itertools
 from collections import Counter
 
@@ -46,6 +47,11 @@ def vote(script):
 def test_counting(script, answer, trace):
     attempt = vote(script)
     assert (attempt.answer, attempt.trace[0].text) == (answer, trace)
+
+
+def test_a_redraw_changes_nothing_but_the_draw():
+    request = nsr.Request(*((each.name,) for each in dataclasses.fields(nsr.Request)))
+    assert request.redraw(4) == dataclasses.replace(request, draw=("draw", 4))
 
 
 def one_by_one(script, lead):
