@@ -41,7 +41,11 @@ def list_components(kinds: str | None, as_json: bool) -> None:
         for row in rows:
             emit_json(row)
     else:
-        cells = [(row["kind"], row["name"], row.get("plugin", ""), row["summary"]) for row in rows]
+        cells: list[tuple[str, ...]] = []
+        for row in rows:
+            if cells and cells[-1][0] != row["kind"]:
+                cells.append(("",) * 4)
+            cells.append((row["kind"], row["name"], row.get("plugin", ""), row["summary"]))
         emit_table(("kind", "name", "plugin", "summary"), cells)
 
 

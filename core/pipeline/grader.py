@@ -4,7 +4,7 @@ import logging
 from typing import Any
 
 from nsr.core.pipeline.guard import OUT_OF_MEMORY
-from nsr.core.specs.task import Parser
+from nsr.core.specs.task import Grade, Parser
 from nsr.core.values.attempts import Attempt, Failure
 from nsr.core.values.contracts import TOKEN_ACCURACY_DETAIL
 from nsr.core.values.errors import LimitError, explain
@@ -109,14 +109,20 @@ class Grader:
         )
 
     def _verdict(self, item: Item, attempt: Attempt) -> dict[str, Any]:
-        expected = self._expected(item)
+        try:
+            reference = self.task.reference(item.problem)
+            expected = self._parser.dump_answer(reference, item.text)
+        except LimitError:
+            reference = expected = None
         details = compare_label(self._parser, item, expected)
-        if expected is not None:
-            accuracy = self.task.token_accuracy(item.problem, attempt.answer)
-            details |= {} if accuracy is None else {TOKEN_ACCURACY_DETAIL: accuracy}
-        if failure := attempt.failure:
-            return {"expected": expected, "details": details, **_verdict_of(failure)}
-        grade = self.task.grade(item.problem, attempt.answer)
+        share = None if reference is None else self.task.token_accuracy(reference, attempt.answer)
+        grade = attempt.failure or self.task.grade(item.problem, attempt.answer)
+        if share is not None:
+            # A task may accept other answers than its reference.
+            is_right = isinstance(grade, Grade) and grade.correct
+            details[TOKEN_ACCURACY_DETAIL] = 1.0 if is_right else share
+        if isinstance(grade, Failure):
+            return {"expected": expected, "details": details, **_verdict_of(grade)}
         return {
             "status": "invalid" if grade.ill_posed else "correct" if grade.correct else "wrong",
             "code": "ill-posed" if grade.ill_posed else None,
@@ -126,12 +132,6 @@ class Grader:
             "details": {**grade.details, **details},
             "marks": grade.marks,
         }
-
-    def _expected(self, item: Item) -> Any:
-        try:
-            return self._parser.dump_answer(self.task.reference(item.problem), item.text)
-        except LimitError:
-            return None
 
 
 def _unspaced(text: str) -> str:

@@ -119,7 +119,7 @@ class Registry:
             ]
             failed = f" (failed plugins: {', '.join(self.failures)})" if self.failures else ""
             raise NsrError(f"unknown {kind} '{name}'; {suggest(name, names)}{failed}")
-        fitting = _serving(named, task) if task else named
+        fitting = self._serving(named, task) if task else named
         if task and not fitting:
             served = sorted({each for component in named for each in component.tasks})
             raise NsrError(f"the {kind} '{name}' serves {', '.join(served)}, not {task.name}")
@@ -137,23 +137,52 @@ class Registry:
         """A task's default parser or solver is the registry's, or else the task's only one."""
         if given is not None:
             return self.find(kind, given, task)
-        for _, file in reversed(self._files):
+        for path, file in reversed(self._files):
             for name, defaults in file.tasks.items():
-                if task.is_named(name) and (choice := getattr(defaults, kind)):
+                if self._means(name, task, path is _BUILT_IN) and (
+                    choice := getattr(defaults, kind)
+                ):
                     return self.find(kind, choice, task)
         of_kind = [component for component in self.components if component.kind == kind]
-        own = [component for component in _serving(of_kind, task) if component.tasks]
+        own = [component for component in self._serving(of_kind, task) if component.tasks]
         if not own and (general := getattr(task.load(), f"default_{kind}")):
             return self.find(kind, general, task)
         if len(own) != 1:
             raise NsrError(f"the task {task.name} has no default {kind}; name one with --{kind}")
         return own[0]
 
+    def serves(self, component: ComponentInfo, task: ComponentInfo) -> bool:
+        """Say whether a component is made for this task, and not just for a namesake of it."""
+        is_built_in = self._is_built_in(component.plugin)
+        return any(self._means(name, task, is_built_in) for name in component.tasks)
+
+    def _serving(self, components: list[ComponentInfo], task: ComponentInfo) -> list[ComponentInfo]:
+        own = [component for component in components if self.serves(component, task)]
+        return own or [component for component in components if not component.tasks]
+
+    def _means(self, name: str, task: ComponentInfo, by_built_in: bool) -> bool:
+        """Built-ins mean the built-in task of a name, and users their own. Both mean its kin."""
+        if not task.is_named(name) or self._is_built_in(task.plugin) == by_built_in:
+            return task.is_named(name)
+        meant = [
+            each.load()
+            for each in self.components
+            if each.kind == "task"
+            and each.is_named(name)
+            and self._is_built_in(each.plugin) == by_built_in
+        ]
+        own = task.load() if meant else object
+        return all(issubclass(own, each) or issubclass(each, own) for each in meant)
+
     def default_settings(self, task: ComponentInfo) -> list[Setting]:
         """Give the option defaults that hold for a task, weakest first."""
         settings = []
         for path, file in self._files:
-            tables = [each.options for name, each in file.tasks.items() if task.is_named(name)]
+            tables = [
+                each.options
+                for name, each in file.tasks.items()
+                if self._means(name, task, path is _BUILT_IN)
+            ]
             for table in (file.options, *tables):
                 settings += table_settings(table, path, is_default=True)
         settings += table_settings(self._earlier_defaults, None, is_default=True)
@@ -179,6 +208,13 @@ class Registry:
 
     def knows(self, name: str) -> bool:
         return any(component.is_named(name) for component in self.components)
+
+    def is_taken(self, name: str) -> bool:
+        """Say whether a new plugin must avoid a name. That of a built-in task is free."""
+        return name in self.modules or any(
+            each.name == name and not (each.kind == "task" and self._is_built_in(each.plugin))
+            for each in self.components
+        )
 
     def label(self, component: ComponentInfo) -> str:
         """Give the qualified name if another plugin uses the plain one.
@@ -259,7 +295,7 @@ class Registry:
 
     # Last, because the name hides the built-in `list` from the annotations after it.
     def list(self, kind: str | None = None) -> list[dict[str, Any]]:
-        """List what can be composed, importing none of it.
+        """List what can be composed, importing none of it. Your own come first in each kind.
 
         Args:
             kind: ``task``, ``parser``, ``solver``, ``strategy``, ``pipeline`` or ``experiment``.
@@ -270,7 +306,8 @@ class Registry:
         """
         order = [*PLURALS]
         components = sorted(
-            self.components, key=lambda component: (order.index(component.kind), component.name)
+            self.components,
+            key=lambda e: (order.index(e.kind), self._is_built_in(e.plugin), e.plugin, e.name),
         )
         rows = [_listing(component) for component in components]
         rows += [
@@ -283,11 +320,6 @@ class Registry:
                 {"kind": "experiment", "name": name, "summary": spec.summary, "tasks": spec.tasks}
             )
         return [row for row in rows if kind in (None, row["kind"])]
-
-
-def _serving(components: list[ComponentInfo], task: ComponentInfo) -> list[ComponentInfo]:
-    own = [component for component in components if any(map(task.is_named, component.tasks))]
-    return own or [component for component in components if not component.tasks]
 
 
 def _clash(components: list[ComponentInfo]) -> str:

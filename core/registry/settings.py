@@ -10,7 +10,7 @@ from typing import Any, Literal, Union, get_args, get_origin
 from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 
-from nsr.core.specs.options import Options, option_types
+from nsr.core.specs.options import Options, Range, option_types
 from nsr.core.values.errors import NsrError
 from nsr.core.values.text import shorten
 
@@ -95,11 +95,15 @@ def describe_options(model: type[Options]) -> dict[str, dict[str, Any]]:
             "required": field.is_required(),
             "default": None
             if field.is_required()
-            else to_jsonable_python(field.get_default(call_default_factory=True), fallback=str),
+            else _shown(field.get_default(call_default_factory=True)),
             "description": field.description or "",
         }
         for key, field in model.model_fields.items()
     }
+
+
+def _shown(default: Any) -> Any:
+    return str(default) if isinstance(default, Range) else to_jsonable_python(default, fallback=str)
 
 
 def _type_name(annotation: Any) -> str:

@@ -1,6 +1,7 @@
 """SequenceTask: a whole task from its symbols, and its answer or its finite machine."""
 
 import re
+from collections import deque
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cached_property, partial
 from itertools import islice
@@ -17,13 +18,17 @@ from nsr.core.values.contracts import TERMINATOR
 from nsr.core.values.errors import NsrError, ParseError
 from nsr.core.values.text import TYPESET_SIGNS, shorten
 
-_MOST_TRANSITIONS = 1_000_000
+_MOST_STATES = 10_000
 _PROMPT = """{rules}
 
 {{problem}}
 
 Work through it step by step. End with the answer between <answer> and </answer>, {form}."""
-_EMPTY = re.compile(r"\W*(?:(?:an? |the )?(?:empty|none|nothing|\u03b5)(?: \w+)?\W*)|\[ ?\]", re.I)
+_EMPTY = re.compile(
+    r"[(\[<]?(?:(?:an |the )?empty(?: \w+)?|nothing|[\u03b5\u2205]|\\(?:var)?epsilon)[)\]>]?", re.I
+)
+# nsr takes tags with nothing in them for a mention of the tags, and passes them on as text.
+_EMPTY_TAGS = re.compile(r"<answer>\s{0,3}(?:</answer>)?\W{0,9}\Z", re.I)
 _REMARK = re.compile(r"\n|[.;]\s|\s\(\s*[^\W\d]|,?\s(?:because|since|as|which|so)\s")
 _WRAPPER = re.compile(r"\\(?:text\w*|math\w+)|\\[,;: ]|[{}]")
 
@@ -111,7 +116,7 @@ class SequenceTask(Task[str, str]):
         ...     symbols = "abc"
         ...     def answer(self, symbols):
         ...         return symbols[::-1]
-        >>> Reverse().token_accuracy("abbc", "cbaa")
+        >>> Reverse().token_accuracy("cbba", "cbaa")
         0.75
     """
 
@@ -151,12 +156,14 @@ class SequenceTask(Task[str, str]):
 
     def draw(self, rng: Random, length: int) -> Iterable[Any]:
         """Draw one problem's symbols. By default each is uniform among those that can come next."""
-        if not self._has_states or len(self._stages[1]) == 1:
-            return rng.choices(self._problems.symbols, k=length)
-        state, drawn = self.start, list[str]()
-        while len(drawn) < length and (moves := self._moves[state]):
-            symbol, state = rng.choice([*moves.items()])
-            drawn.append(symbol)
+        drawn, state = rng.choices(self._problems.symbols, k=length), self.start
+        for position in range(length if self._has_states else 0):
+            if (following := self.step(state, drawn[position])) is None:
+                if not (fitting := self._fitting(state)):
+                    return drawn[:position]
+                drawn[position] = rng.choice(fitting)
+                following = self.step(state, drawn[position])
+            state = following
         return drawn
 
     def answer(self, symbols: Sequence[str]) -> Any:
@@ -225,7 +232,7 @@ class SequenceTask(Task[str, str]):
     def _checked(self, value: Any, problem: str) -> str:
         answers, name = self._answers, type(self).__name__
         if value is None:
-            raise NsrError(f"{name} has no answer to {shorten(problem)}, so it must not draw that")
+            raise NsrError(f"{name} has no answer to {shorten(problem)}; make draw avoid that")
         if not answers.known.issuperset(answers.split(answer := answers.write(value))):
             raise NsrError(
                 f"{name} answers {shorten(problem)} with {shorten(answer)}, which is not made of "
@@ -294,22 +301,27 @@ class SequenceTask(Task[str, str]):
         return self._answers.write(answer) or "empty"
 
     def read_answer(self, problem: str, text: str, form: str) -> str | None:
+        if self.terminated and _EMPTY_TAGS.search(text):
+            return ""
         readings = [text, _WRAPPER.sub(" ", text)]
-        readings += [_REMARK.split(readings[-1], 1)[0]] if form == "marked" else []
-        for answer in map(self._read_answer, readings):
-            # Where one symbol is asked for, several are a choice left to the reader.
-            is_single = not self.terminated and self.answer_length(problem) == 1
-            if answer is not None and not (is_single and len(self._answers.split(answer)) > 1):
-                return answer
+        readings += [_REMARK.split(readings[-1], maxsplit=1)[0]] if form == "marked" else []
+        # A symbol of several digits, such as a permutation, may have been spelt out.
+        readings += [re.sub(r"[\s,]", "", each) for each in readings if self._answers.gap]
+        # Where one symbol is asked for, several are a choice left to the reader.
+        is_single = not self.terminated and self.answer_length(problem) == 1
+        for answer in map(self._read_answer, filter(str.strip, readings)):
+            if answer is not None:
+                return None if is_single and len(self._answers.split(answer)) > 1 else answer
         return None
 
     # What a task with states gets too.
 
+    def _fitting(self, state: Any) -> list[str]:
+        return [each for each in self._problems.symbols if self.step(state, each) is not None]
+
     def _expected(self, state: Any) -> str:
-        fitting = [each for each in self._problems.symbols if self.step(state, each) is not None]
-        return (
-            f"expected one of {shorten(' '.join(fitting), 60)}" if fitting else "expected the end"
-        )
+        fitting = shorten(" ".join(self._fitting(state)), 60)
+        return f"expected one of {fitting}" if fitting else "expected the end"
 
     def _state_labels(self, problem: str) -> Mapping[int, str]:
         state, labels = self.start, {}
@@ -322,14 +334,14 @@ class SequenceTask(Task[str, str]):
     def _moves(self) -> dict[Hashable, dict[str, Hashable]]:
         """For each state that can be reached, the state after each symbol that can come next."""
         moves: dict[Hashable, dict[str, Hashable]] = {}
-        symbols, waiting = self._problems.symbols, [self.start]
+        symbols, waiting = self._problems.symbols, deque([self.start])
         while waiting:
-            if (state := waiting.pop()) in moves:
+            if (state := waiting.popleft()) in moves:
                 continue
-            if len(moves) * len(symbols) > _MOST_TRANSITIONS:
+            if len(moves) == _MOST_STATES:
                 raise NsrError(
-                    f"{type(self).__name__} has more than {len(moves):,} states; "
-                    "write answer in place of step, and step_labels if it needs them"
+                    f"{type(self).__name__} has more than {_MOST_STATES:,} states, so it has no "
+                    "grammar for proofs, and must set answer_symbols"
                 )
             pairs = ((symbol, self.step(state, symbol)) for symbol in symbols)
             moves[state] = {symbol: after for symbol, after in pairs if after is not None}

@@ -114,14 +114,12 @@ class Task(Component, ABC, Generic[Problem, Answer]):
         """
         return None
 
-    def token_accuracy(self, problem: Problem, answer: Answer | None) -> float | None:
+    def token_accuracy(self, reference: Answer, answer: Answer | None) -> float | None:
         """Give the share of the reference's ``scored_tokens`` that an answer has in their places.
 
         No answer scores 0. Tokens past the reference's end are wrong, unless it has a terminator.
         """
-        if type(self).scored_tokens is Task.scored_tokens:
-            return None
-        if (right := self.scored_tokens(self.reference(problem))) is None:
+        if (right := self.scored_tokens(reference)) is None:
             return None
         if answer is None or (given := self.scored_tokens(answer)) is None:
             return 0.0

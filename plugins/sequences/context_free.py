@@ -63,7 +63,7 @@ class SolveEquation(nsr.SequenceTask):
 
     def draw(self, rng: Random, length: int) -> str:
         tree = draw_by_length(rng, length - 2, "+-")
-        left = _written(tree)
+        left = tree.fold(lambda label, parts: f"({label.join(parts)})" if parts else label)
         place = rng.randrange(len(left))
         while not left[place].isdigit():
             place = (place + 1) % len(left)
@@ -94,10 +94,6 @@ class SolveEquation(nsr.SequenceTask):
 
     def answer_length(self, problem: str) -> int:
         return 1
-
-
-def _written(tree: nsr.Tree) -> str:
-    return tree.fold(lambda label, parts: f"({label.join(parts)})" if parts else label)
 
 
 def _linear(symbols: Sequence[str]) -> tuple[int, int]:

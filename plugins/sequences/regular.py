@@ -105,8 +105,8 @@ class Permutations(nsr.SequenceTask):
         turn, rest = "231" + self.start[3:], self.start[3:]
         self.rules = (
             f"A row of digits starts as {self.start}. Each word below rearranges it, from the "
-            "first word to the last. A word lists, for each new place, the old place that fills it: "
-            f"{turn} turns 321{rest} into 213{rest}. What is the row at the end?"
+            "first word to the last. A word lists, for each new place, the old place that "
+            f"fills it: {turn} turns 321{rest} into 213{rest}. What is the row at the end?"
         )
 
     @cached_property

@@ -17,6 +17,8 @@ from nsr.core.registry.components import ComponentInfo
 from nsr.core.registry.composition import Configuration, resolve_options, resolve_task
 from nsr.core.registry.registry import Registry
 from nsr.core.registry.settings import Setting, parse_settings
+from nsr.core.specs.abilities import Grammatical
+from nsr.core.specs.sequence_task import SequenceTask
 from nsr.core.specs.solver import Solver, Trainable, TrainingJob
 from nsr.core.values.contracts import CHECKPOINT_OPTION
 from nsr.core.values.errors import NsrError, explain
@@ -39,7 +41,8 @@ def check_plugin(
 ) -> Conformance:
     """Check every component of a plugin, or those of one name, on each task that they serve.
 
-    A network that has no checkpoint is trained for two steps first.
+    A network that has no checkpoint is trained for two steps first. Of another plugin's sequence
+    tasks, one of each form is tried, unless ``task`` names one.
 
     Args:
         name: A plugin or a component.
@@ -120,9 +123,18 @@ class _Kit:
         if component.kind == "task":
             return [each for each in tasks if each == component]
         if component.tasks:
-            return [each for each in tasks if any(map(each.is_named, component.tasks))]
+            return [each for each in tasks if self._registry.serves(component, each)]
         needs = getattr(component.load(), "needs", ())
-        return [each for each in tasks if all(issubclass(each.load(), need) for need in needs)]
+        fitting = [each for each in tasks if all(issubclass(each.load(), need) for need in needs)]
+        # A plugin may have a whole suite of sequence tasks, of which one of each form will do.
+        forms: dict[object, ComponentInfo] = {}
+        for each in fitting:
+            cls, is_own = each.load(), each.plugin == component.plugin
+            if issubclass(cls, SequenceTask) and not is_own:
+                forms.setdefault((each.plugin, issubclass(cls, Grammatical), cls.terminated), each)
+            else:
+                forms[each] = each
+        return list(forms.values())
 
     def _check_on(
         self, component: ComponentInfo, task: ComponentInfo, label: str

@@ -11,6 +11,7 @@ from nsr.core.registry.components import BASES, HOOKS, ComponentInfo
 from nsr.core.specs import abilities
 from nsr.core.specs.abilities import Grammatical, Grounded
 from nsr.core.specs.hooks import PROJECT
+from nsr.core.specs.sequence_task import SequenceTask
 from nsr.core.specs.solver import Trainable
 from nsr.core.specs.tree_task.task import TreeTask
 from nsr.core.values.errors import explain
@@ -102,7 +103,7 @@ def _hooks(plugin: Any) -> Iterator[str]:
 def _members(component: ComponentInfo) -> Iterator[str]:
     cls = component.load()
     parents = [BASES[component.kind], Trainable, *(_ABILITIES if component.kind == "task" else ())]
-    parents += [TreeTask] if issubclass(cls, TreeTask) else []
+    parents += [each for each in (TreeTask, SequenceTask) if issubclass(cls, each)]
     known = {name for each in parents for name in _public(each)}
     own = {
         name
@@ -124,12 +125,12 @@ def _members(component: ComponentInfo) -> Iterator[str]:
         ]
         if not name.startswith("_") and (near := difflib.get_close_matches(name, alike, 1, 0.88)):
             yield f"nsr never uses {name}, which looks like {near[0]}"
-    given = own | (set(vars(TreeTask)) if TreeTask in parents else set())
+    given = {name for each in (TreeTask, SequenceTask) if each in parents for name in vars(each)}
     for ability in _ABILITIES if component.kind == "task" else ():
         methods = _public(ability)
-        if (missing := methods - given) and (
-            ability in cls.__mro__ or len(missing) * 2 < len(methods)
-        ):
+        missing = methods - own - given
+        is_meant = ability in cls.__mro__ or (methods & own and len(missing) * 2 < len(methods))
+        if missing and is_meant:
             yield f"to be {ability.__name__} it also needs {', '.join(sorted(missing))}"
 
 

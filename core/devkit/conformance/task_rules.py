@@ -12,6 +12,7 @@ from nsr.core.devkit.conformance.rules import Rule
 from nsr.core.formats.prompts import write_prompt
 from nsr.core.formats.replies import read_reply
 from nsr.core.specs.abilities import Decomposable, Promptable, Tokenizable
+from nsr.core.specs.sequence_task import SequenceTask
 from nsr.core.specs.task import Parser
 from nsr.core.values.errors import ParseError
 from nsr.core.values.text import shorten
@@ -118,6 +119,16 @@ def _abilities_agree(subject: TaskSubject) -> Iterator[str]:
                 yield f"{methods} change the answer to {shown(problem)}"
 
 
+def _states_the_length(subject: TaskSubject) -> Iterator[str]:
+    task: Any = subject.parser.task
+    is_exact = isinstance(task, SequenceTask) and not task.terminated
+    for problem, answer in subject.solved if isinstance(task, Tokenizable) else ():
+        if (most := subject.parser.task.answer_length(problem)) is not None:
+            size = len(task.encode_answer(answer))
+            if size > most or (is_exact and size < most):
+                yield f"it gives {most} for {shown(problem)}, whose answer has {size}"
+
+
 def _round_trips(subject: TaskSubject) -> Iterator[str]:
     task, parser = subject.parser.task, subject.parser
     for problem, answer in subject.solved:
@@ -163,6 +174,11 @@ TASK_RULES = (
         "its abilities keep the answer",
         "make each of the two methods undo the other",
         _abilities_agree,
+    ),
+    Rule(
+        "answer_length fits its answers",
+        "count the answer's tokens; a SequenceTask may give more only if it sets terminated",
+        _states_the_length,
     ),
 )
 PARSER_RULES = (

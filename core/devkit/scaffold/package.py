@@ -11,7 +11,7 @@ from nsr.core.specs.hooks import API_VERSION
 from nsr.core.values.errors import NsrError
 from nsr.core.values.text import suggest
 
-KINDS = (*PLURALS, "network")
+KINDS = (*PLURALS, "network", "sequence")
 
 
 def new_plugin(
@@ -25,9 +25,11 @@ def new_plugin(
 
     Args:
         name: The name of the component, and of the package's folder.
-        kind: ``solver``, ``network``, ``task``, ``parser`` or ``strategy``.
+        kind: ``solver``, ``network``, ``task`` (of trees), ``sequence`` (a task of strings),
+            ``parser`` or ``strategy``.
         parent: The folder to write it in.
         registry: Whose names are taken. By default, the built-in and installed plugins'.
+            The name of a built-in task is free, and yours then comes first.
 
     Returns:
         The package's folder.
@@ -47,13 +49,14 @@ def new_plugin(
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9]*([-_][A-Za-z0-9]+)*", name):
         raise NsrError(f"'{name}' cannot name a package; use letters, digits and hyphens")
     # The folder nsr would hide the package, and the distribution nsr-workbench replace it.
-    if name.lower() in ("nsr", "workbench") or name in registry.modules or registry.knows(name):
+    if name.lower() in ("nsr", "workbench") or registry.is_taken(name):
         raise NsrError(f"the name '{name}' is taken; `nsr list` shows those in use")
     if os.path.lexists(folder):
         raise NsrError(f"{folder} already exists")
     words = re.split("[-_]", name)
     module = "_".join(["nsr", *words]).lower()
-    cls = "".join(map(str.capitalize, words)).removesuffix(kind.capitalize()) + kind.capitalize()
+    suffix = "Task" if kind == "sequence" else kind.capitalize()
+    cls = "".join(map(str.capitalize, words)).removesuffix(suffix) + suffix
     fields = {"name": name, "kind": kind, "module": module, "cls": cls, "api": API_VERSION}
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),

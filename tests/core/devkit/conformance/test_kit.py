@@ -11,6 +11,7 @@ BROKEN = {
     "lenient": "it rejects wrong answers",
     "forgetful": "answers can be stored",
     "tongueless": "its abilities keep the answer",
+    "cramped": "answer_length fits its answers",
     "halfatree": "methods are spelt right",
     "lossy": "it reads what it writes",
     "brittle": "bad text is a ParseError",

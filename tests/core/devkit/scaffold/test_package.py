@@ -10,14 +10,14 @@ import nsr
 @pytest.mark.slow
 @pytest.mark.parametrize(
     "kind",
-    ["solver", "strategy", "parser", "task", pytest.param("network", marks=pytest.mark.slow)],
+    ["solver", "strategy", "parser", "task", "sequence", "network"],
 )
 def test_a_new_plugin_is_listed_and_conforms(cli, kind, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert len(cli("plugin", "new", "my-Own_1", "--kind", kind).stdout.splitlines()) == 4
     project = tomllib.loads((tmp_path / "my-Own_1/pyproject.toml").read_text())["project"]
     path = f"my-Own_1/{project['entry-points']['nsr']['my-Own_1']}.py"
-    listed = nsr.Registry(path).list(kind.replace("network", "solver"))
+    listed = nsr.Registry(path).list({"network": "solver", "sequence": "task"}.get(kind, kind))
     assert "my-Own_1" in [row["name"] for row in listed]
     assert len((tmp_path / path).read_text().splitlines()) <= (50 if kind == "network" else 60)
     assert cli("plugin", "check", path).exit_code == 0
