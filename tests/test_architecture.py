@@ -32,7 +32,10 @@ def test_help_and_list_import_no_heavy_library(arguments):
 
 
 def test_general_code_names_no_task():
-    names = "|".join(row["name"] for row in nsr.Registry().list("task"))
+    # Ordinary words count only as strings.
+    words = {"duplicate", "parity", "permutations", "questions", "reverse"}
+    tasks = (row["name"] for row in nsr.Registry().list("task"))
+    names = "|".join(f'"{each}"' if each in words else rf"\b{each}\b" for each in tasks)
     for folder in (
         "core",
         "cli",
@@ -42,7 +45,7 @@ def test_general_code_names_no_task():
     ):
         for path in (ROOT / folder).rglob("*.py"):
             code = re.sub(r'Examples:.*?"""', "", path.read_text(encoding="utf-8"), flags=re.S)
-            assert not re.search(rf"\b({names})\b", code, re.I), path
+            assert not re.search(names, code, re.I), path
 
 
 @pytest.mark.slow

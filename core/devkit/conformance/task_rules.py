@@ -111,7 +111,8 @@ def _abilities_agree(subject: TaskSubject) -> Iterator[str]:
                 task.encode_answer(answer)
             )
         if has_prompts:
-            write_prompt(task, problem)
+            if not isinstance(task, SequenceTask) or task.rules:  # They are optional there.
+                write_prompt(task, problem)
             reply = f"<answer>{task.write_answer(problem, answer)}</answer>"
             returned["write_answer and read_answer"] = read_reply(task, problem, reply).answer
         for methods, other in returned.items():
