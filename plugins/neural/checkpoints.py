@@ -32,6 +32,7 @@ Network = TypeVar("Network", bound=nn.Module)
 
 # A large model is saved less often than asked, so that saving takes at most this much of the time.
 _SAVING_SHARE = 0.1
+_FOREIGN = "to use a model that was trained elsewhere, see docs/guides/trained-models.md"
 _ADVICE = "choose another --out, or start again with --overwrite"
 
 
@@ -106,6 +107,8 @@ class Checkpoint:
     @classmethod
     def load(cls, path: Path) -> "Checkpoint":
         """Read a file of any version so far, or raise ``NsrError`` with what is wrong with it."""
+        if path.is_dir():
+            raise NsrError(f"there is no checkpoint file at {path}, which is a folder; {_FOREIGN}")
         if not path.is_file():
             raise NsrError(f"there is no checkpoint file at {path}")
         try:
@@ -124,10 +127,16 @@ class Checkpoint:
             for migrate in _MIGRATIONS[header.version - 1 :]:
                 migrate(header, tensors)
             return cls(header.model_copy(update={"version": VERSION}), tensors, data)
-        except (SafetensorError, OSError) as error:
-            raise NsrError(f"{path} is damaged or not a safetensors file: {error}") from error
+        except OSError as error:
+            raise NsrError(f"cannot read {path}: {error.strerror or error}") from error
+        except SafetensorError as error:
+            with path.open("rb") as raw:
+                if b'{"__metadata__":{"nsr"' in raw.read(32):
+                    raise NsrError(f"{path} is damaged: {error}") from error
+            what = "is damaged or" if path.suffix == ".safetensors" else "was"
+            raise NsrError(f"{path} {what} not written by nsr train; {_FOREIGN}") from error
         except (KeyError, TypeError, json.JSONDecodeError, ValidationError) as error:
-            raise NsrError(f"{path} was not written by nsr train") from error
+            raise NsrError(f"{path} was not written by nsr train; {_FOREIGN}") from error
 
 
 def _from_version_1(header: Header, tensors: dict[str, Tensor]) -> None:

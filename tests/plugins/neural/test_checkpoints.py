@@ -47,9 +47,13 @@ def edited(tensors=(), **fields):
     ("spoil", "message"),
     [
         (lambda path: None, "no checkpoint file"),
-        (lambda path: path.write_bytes(VERSION_1.read_bytes()[:-9]), "damaged"),
-        (lambda path: torch.save({"w": torch.ones(1)}, path), "not a safetensors file"),
-        (lambda path: save_file({"w": torch.ones(1)}, path), "not written by nsr train"),
+        (lambda path: path.write_bytes(VERSION_1.read_bytes()[:-9]), "is damaged: "),
+        (
+            lambda path: torch.save({"w": torch.ones(1)}, path),
+            "bad was not written by.*trained-models",
+        ),
+        (lambda path: save_file({"w": torch.ones(1)}, path), "not written by.*trained-models"),
+        (lambda path: path.mkdir(), "is a folder.*trained-models"),
         (edited(version=4), "has version 4; this nsr reads 3"),
         (edited(task="sums"), "for the task sums"),
         (edited(config={}), "do not fit"),
