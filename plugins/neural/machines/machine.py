@@ -1,8 +1,10 @@
 """A deterministic machine with a stack. ``solve`` and the proof both run it with this code."""
 
 import math
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from typing import Any, Protocol
+
+from numpy.typing import NDArray
 
 State = Hashable
 PUSH, POP, KEEP = range(3)
@@ -22,6 +24,21 @@ class Machine(Protocol):
 
     def answer(self, state: Any) -> tuple[int, float]:
         """Give the number of the answer, if the input ends in this state."""
+
+
+class Recurrence(Protocol):
+    """A network with continuous states, which are rows of numbers."""
+
+    tokens: Mapping[str, int]
+    start: NDArray[Any]
+    answers: list[Any]
+    """Those that ``read`` has given so far, by number. None is for a reply that is no answer."""
+
+    def run(self, states: NDArray[Any], inputs: NDArray[Any]) -> NDArray[Any]:
+        """Read inputs ``[length, rows]``, and give every state, ``[length, rows, size]``."""
+
+    def read(self, states: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+        """Give the number of each state's answer, and its margin."""
 
 
 def advance(machine: Machine, state: State, stack: list[State], token: str) -> tuple[State, float]:

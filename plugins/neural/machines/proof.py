@@ -69,7 +69,7 @@ class Search:
     """One pass over all that a machine does on a language.
 
     Attributes:
-        is_balanced: Whether each rule's own tokens pop just what they push.
+        is_balanced: Whether each rule's own tokens pop just what they push, or it never pops.
         is_complete: Whether ``outcomes`` has come to its end with nothing left out.
         cases: How many partly read rules have been checked.
         steps: The state that followed each state, token and popped state that occurred.
@@ -80,7 +80,10 @@ class Search:
 
     def __init__(self, machine: Machine, grammar: Grammar) -> None:
         self._machine, self._grammar = machine, grammar
-        self.is_balanced = all(self._balances(rule.body) for rule in grammar.rules)
+        # Unless it both pushes and pops, nothing on its stack has any effect.
+        self._has_stack = {machine.actions[each][0] for each in grammar.tokens} >= {PUSH, POP}
+        balances = (self._balances(rule.body) for rule in grammar.rules)
+        self.is_balanced = not self._has_stack or all(balances)
         self.is_complete = False
         self.cases = 0
         self.steps: dict[tuple[State, str, State | None], State] = {}
@@ -144,7 +147,8 @@ class Search:
         state, margin = advance(self._machine, before, stack, token)
         self.steps[before, token, beneath[-1] if len(stack) < len(beneath) else None] = state
         self.margin = min(self.margin, margin)
-        self._add(_Case(entry, rule, position + 1, operands, state, tuple(stack)), (*tokens, token))
+        kept = tuple(stack) if self._has_stack else ()
+        self._add(_Case(entry, rule, position + 1, operands, state, kept), (*tokens, token))
 
     def _finish(self, entry: _Entry, result: tuple[State, Stack, int], tokens: Tokens) -> None:
         if result not in entry.results:

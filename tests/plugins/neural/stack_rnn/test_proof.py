@@ -7,8 +7,9 @@ import torch
 import nsr
 from nsr.plugins.neural.devices import seeded
 from nsr.plugins.neural.machines import proof
+from nsr.plugins.neural.machines.drawing import TableMachine
 from nsr.plugins.neural.machines.grammar import Grammar
-from nsr.plugins.neural.machines.machine import run
+from nsr.plugins.neural.machines.machine import KEEP, POP, PUSH, run
 from nsr.plugins.neural.machines.proof import Search
 from nsr.plugins.neural.models.stack_rnn.network import NetworkMachine, StackRnn
 from stack_machines import (
@@ -141,6 +142,18 @@ def test_a_stack_that_does_not_pair_up_is_still_refuted(tmp_path):
     machine = NetworkMachine(network, shape)
     shortest = next(t for t, value in expressions(LONGEST) if run(machine, t)[0] != value)
     assert len(refuted(pipeline_of(network, shape, tmp_path))) == len(shortest)
+
+
+@pytest.mark.parametrize("actions", [dict.fromkeys("01", PUSH), {"0": POP, "1": KEEP}])
+def test_a_machine_that_never_pops_what_it_pushed_is_finite(actions):
+    machine = TableMachine(
+        {token: (action, 1.0) for token, action in actions.items()},
+        {(state, token, None): state ^ int(token) for state in (0, 1) for token in "01"},
+        {0: 0, 1: 1},
+    )
+    parity = nsr.compose("parity").task
+    found = proof.prove(machine, "01", parity, Grammar(parity.grammar()))
+    assert (found.counterexamples, found.undecided) == ([], None)
 
 
 def continuous(network):
