@@ -299,7 +299,7 @@ def report(
 
 @click.command("diagnose")
 @click.argument("folder", metavar="DIR")
-@arguments.values_option("--predict", "Predict the accuracy at these values of a task's option.")
+@arguments.values_option("--predict", "Predict at these values of a task's or a vote's option.")
 @arguments.values_option("--fit", "Predict from the steps at these values alone.")
 @click.option(
     "--shrink",

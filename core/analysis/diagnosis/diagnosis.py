@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from nsr.core.analysis.diagnosis.curve import Curve
+from nsr.core.analysis.diagnosis.curve import Axes, Curve, voting_strategy
 from nsr.core.analysis.diagnosis.predictor import recursion_of
 from nsr.core.analysis.diagnosis.shrinking import shrink_failures
 from nsr.core.analysis.diagnosis.survey import Cells, Row, Survey
@@ -18,15 +18,14 @@ from nsr.core.registry.registry import Registry
 from nsr.core.specs.abilities import Decomposable
 from nsr.core.specs.options import read_axis
 from nsr.core.values.errors import NsrError
-from nsr.core.values.text import percent, shorten, value_text
+from nsr.core.values.text import percent, shorten, suggest, value_text
 from nsr.core.values.types import FilePath
-
-Axes = Mapping[str, Sequence[Any]]
 
 _TABLES = (
     "totals",
     "rates",
     "steps",
+    "outvoted",
     "failures",
     "predictions",
     "counterexamples",
@@ -48,8 +47,10 @@ class Diagnosis:
         totals: For each pipeline, the steps asked, wrong and forgiven.
         rates: The error rate of a step, by wave, height and operator.
         steps: The steps that were most often wrong, worst first.
+        outvoted: The steps whose commonest answer is wrong, so that votes make them worse.
         failures: Each failed problem, with the first wrong step that reached its root.
-        predictions: For each pipeline and point, the predicted accuracy and the measured one.
+        predictions: For each pipeline and point, the predicted accuracy with its 95% band, the
+            calls and the cost of a problem, and the measured accuracy.
         counterexamples: The failures that were shrunk.
         groups: The error rate of a problem, by the task's own kinds of problem.
         faults: What the task found at fault most often, such as a premise that was missed.
@@ -59,6 +60,7 @@ class Diagnosis:
     totals: list[dict[str, Any]]
     rates: list[dict[str, Any]]
     steps: list[dict[str, Any]]
+    outvoted: list[dict[str, Any]]
     failures: list[dict[str, Any]]
     predictions: list[dict[str, Any]]
     counterexamples: list[dict[str, Any]]
@@ -86,7 +88,8 @@ def diagnose(
 
     Args:
         folder: The folder of a run. A pipeline with strategies must have run with ``trace``.
-        predict: Values of the task's options, by ``"task.key"``, at which to predict the accuracy.
+        predict: Values of the task's options or a vote's, by ``"component.key"``, at which to
+            predict. A pipeline with no vote gets one on each step.
         fit: Predict from the steps at these values of the task's options alone. At the run's
             other points, this tests the prediction on steps that it has not seen.
         shrink: How many failures of each pipeline without recursion to shrink.
@@ -109,10 +112,12 @@ def diagnose(
     """
     restorer = Restorer(Path(folder), registry or Registry(), options or {}, kb)
     run, calls = Run(Path(folder), Manifest.read(Path(folder))), uuid.uuid4().hex
-    unrun, fitted = (_by_task(restorer, run.manifest, each or {}) for each in (predict, fit))
+    votes, own = _split_axes(restorer.registry, run.manifest, predict or {})
+    unrun, fitted = (_by_task(restorer, run.manifest, each) for each in (own, fit or {}))
     found: dict[str, list[Row]] = {name: [] for name in _TABLES}
     warnings: list[str] = []
     for task in dict.fromkeys(cell.task for cell in run.manifest.cells):
+        unrun[task] |= votes
         cells = Cells(run, task, [*unrun[task], *fitted[task]])
         tables = _tables(cells, restorer, unrun[task], fitted[task], warnings)
         if shrink:
@@ -137,7 +142,7 @@ def _tables(
             raise
         task = None
         warnings.append(f"only the stored steps are shown, because {error}")
-    survey = Survey(cells, restorer if task else None, fit)
+    survey = Survey(cells, restorer if task else None)
     warnings += survey.warnings
     tables: dict[str, Iterable[Row]] = {
         "totals": survey.totals(),
@@ -147,8 +152,12 @@ def _tables(
         "groups": survey.groups(),
         "faults": survey.faults(),
     }
-    if isinstance(task, Decomposable):
-        curve = Curve(cells, restorer, survey.fitted, survey.splitting)
+    is_predicted = bool(unrun) or isinstance(task, Decomposable)
+    if not (task and (is_predicted or any(cell.entry.strategies for cell in cells.all))):
+        return tables
+    curve = Curve(cells, restorer, fit)
+    tables["outvoted"] = curve.outvoted()
+    if is_predicted:
         curve.add_measured()
         if unrun:
             curve.add_unrun(unrun)
@@ -156,6 +165,23 @@ def _tables(
             warnings += curve.caveats()
         tables["predictions"] = curve.rows()
     return tables
+
+
+def _split_axes(
+    registry: Registry, manifest: Manifest, axes: Axes
+) -> tuple[dict[str, list[Any]], Axes]:
+    """Give the axes of a vote, under the run's names for them, and the other axes."""
+    votes, others = {}, {}
+    for name, values in axes.items():
+        if (strategy := voting_strategy(name, registry)) is None:
+            others[name] = values
+            continue
+        key, known = name.rpartition(".")[2], strategy.load().Options.model_fields
+        if key not in known:
+            raise NsrError(f"unknown option {name}; {suggest(key, known)}")
+        swept = (f"{each}.{key}" for each in (strategy.name, strategy.qualified_name))
+        votes[next((each for each in swept if each in manifest.sweep), name)] = [*read_axis(values)]
+    return votes, others
 
 
 def _by_task(restorer: Restorer, manifest: Manifest, axes: Axes) -> dict[str, dict[str, list[Any]]]:
@@ -168,7 +194,7 @@ def _by_task(restorer: Restorer, manifest: Manifest, axes: Axes) -> dict[str, di
         if (task := next((each for each in tasks if each.is_named(component)), None)) is None:
             raise NsrError(
                 f"{name} is not an option of the run's task; the measured steps say nothing "
-                "about a solver that is set in another way"
+                "about a solver that is set in another way; --predict also takes a vote's options"
             )
         if not issubclass(task.load(), Decomposable):
             raise NsrError(f"the problems of {task.name} are not trees, so they have no steps")
@@ -203,6 +229,15 @@ def diagnosis_tables(diagnosis: Diagnosis) -> Iterator[Table]:
         **answers,
         "forgiven": _field("forgiven"),
     }
+    predicted: Columns = {
+        "predicted": _predicted,
+        "95% band": _band,
+        "measured": _share("accuracy"),
+        "off by": _gap,
+        "fit": _sample,
+        "calls each": lambda row: row["calls"] and f"{row['calls']:,.1f}",
+        "cost each": lambda row: f"{row['cost']:,.4f}" if row["cost"] else "",
+    }
     blamed = [row for row in diagnosis.failures if row["node"] is not None or row["case"]]
     # Without recursion, a prediction for a point that was run only repeats what was measured.
     compounded = [
@@ -220,12 +255,17 @@ def diagnosis_tables(diagnosis: Diagnosis) -> Iterator[Table]:
             {"step": _field("step"), **counts, **answers},
             _EXAMPLES_SHOWN,
         ),
+        (
+            "Steps whose commonest answer is wrong, which more votes make worse",
+            diagnosis.outvoted,
+            {"step": _field("step"), **counts, **answers},
+            _EXAMPLES_SHOWN,
+        ),
         ("First wrong step on the way to the root", blamed, failures, _EXAMPLES_SHOWN),
         (
             "Accuracy, predicted from the steps' errors",
             compounded,
-            {name: _by(name) for name in by}
-            | {"predicted": _predicted, "measured": _share("accuracy"), "off by": _gap},
+            {name: _by(name) for name in by} | predicted,
             None,
         ),
         (
@@ -294,6 +334,14 @@ def _share(name: str) -> Callable[[Row], str]:
 
 def _predicted(row: Row) -> str:
     return _share("predicted")(row) or "unknown"
+
+
+def _band(row: Row) -> str:
+    return "" if row["low"] is None else f"{percent(row['low'])} to {percent(row['high'])}"
+
+
+def _sample(row: Row) -> str:
+    return "" if row["accuracy"] is None else "in-sample" if row["in_sample"] else "held out"
 
 
 def _rate(row: Row) -> str:

@@ -4,12 +4,20 @@ import itertools
 import json
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
 from random import Random
 from typing import Any, NamedTuple
 
-from nsr.core.analysis.diagnosis.survey import Outcomes, StepCounts
+from nsr.core.analysis.diagnosis.chances import (
+    ERRORS,
+    ESTIMATE,
+    NO_ANSWER,
+    SIDES,
+    ErrorModel,
+    Risk,
+    Vote,
+)
 from nsr.core.experiments.manifest import CellEntry
 from nsr.core.pipeline.building import ReferenceSolver
 from nsr.core.pipeline.guard import Guard
@@ -18,114 +26,25 @@ from nsr.core.registry.registry import Registry
 from nsr.core.specs.abilities import Decomposable
 from nsr.core.specs.solver import Refusal, SimpleSolver, Solver
 from nsr.core.values.attempts import AskedStep, Request
-from nsr.core.values.contracts import REJECTED_FAILURE, VOCABULARY_REFUSAL
+from nsr.core.values.contracts import VOCABULARY_REFUSAL
 from nsr.core.values.errors import LimitError
 from nsr.core.values.records import WRONG
 from nsr.core.values.trees import Tree
 
-NO_ANSWER = "no answer"
-ERRORS = (WRONG, NO_ANSWER, REJECTED_FAILURE)
-"""A wrong answer goes on up the tree, none ends the problem, and a rejected step stays unsolved."""
-
 _STEPS_REMEMBERED = 100_000
+# An outer vote draws from the simulated answers, and among few of them luck would pass for a flaw.
+_POOL_FACTOR = 6
 
 
-class ErrorModel:
-    def __init__(self, counts: StepCounts) -> None:
-        self._by_text = counts.by_text
-        self._chances = [_Chance(counts, error) for error in ERRORS]
-        every = [*counts.by_text.values(), *counts.pooled.values()]
-        self.heights = {each.height for each in every}
-        self.asked = sum(each.asked for each in every)
-        self.wrong = sum(each.wrong for each in every)
-        self._instead_of: dict[str, Counter[str]] = defaultdict(Counter)
-        self._any: Counter[str] = Counter()
-        for each in every:
-            if given := _wrong_answers(each):
-                self._instead_of[each.expected].update(given)
-                self._any.update([each.expected, *given])
+class Forecast(NamedTuple):
+    """For one problem."""
 
-    def chances(self, text: str, height: int, operator: str | None, expected: str) -> list[float]:
-        """Give the chance of each of ``ERRORS``."""
-        own = self._by_text.get(text)
-        return [each.of(own, (height, operator, expected)) for each in self._chances]
-
-    def wrong_answer(self, text: str, expected: str, rng: Random) -> str:
-        """Draw from what was answered to this step, or else in place of its right answer."""
-        own = self._by_text.get(text)
-        is_telling = own is not None and rng.random() < self._chances[0].trust(own.asked)
-        pool = (
-            (own and is_telling and _wrong_answers(own))
-            or self._instead_of.get(expected)
-            or {answer: times for answer, times in self._any.items() if answer != expected}
-        )
-        return rng.choices([*pool], [*pool.values()])[0]
-
-
-class _Chance:
-    """One kind of error. A step's own rate is blended with that of the steps like it.
-
-    The blend is the beta-binomial one. Its weight comes from how far errors stick to the same
-    steps: wholly for a deterministic solver, and not at all for one that slips at random.
-    """
-
-    def __init__(self, counts: StepCounts, error: str) -> None:
-        self._error = error
-        steps = [(each, self._errors(each)) for each in counts.by_text.values()]
-        self._correlation = _correlation([(each.asked, errors) for each, errors in steps])
-        self._groups: dict[tuple[Any, ...], list[float]] = defaultdict(lambda: [0.0, 0.0])
-        for each, errors in steps:
-            # Asking again tells less, the more the answers repeat.
-            self._add(each, errors, 1 / (1 + (each.asked - 1) * self._correlation))
-        for each in counts.pooled.values():
-            self._add(each, self._errors(each), 1)
-
-    def _errors(self, step: Outcomes) -> int:
-        return sum(
-            times
-            for (verdict, _), times in step.errors.items()
-            if (verdict if verdict in ERRORS else NO_ANSWER) == self._error
-        )
-
-    def _add(self, step: Outcomes, errors: int, weight: float) -> None:
-        shape = (step.height, step.operator, step.expected)
-        for length in range(len(shape) + 1):
-            group = self._groups[shape[:length]]
-            group[0] += weight * step.asked
-            group[1] += weight * errors
-
-    def trust(self, asked: int) -> float:
-        """Give the weight of a step's own rate."""
-        return asked * self._correlation / (1 + (asked - 1) * self._correlation)
-
-    def of(self, step: Outcomes | None, shape: tuple[Any, ...]) -> float:
-        asked, errors = self._groups[()]
-        if not errors:
-            return 0.0
-        rate = errors / asked
-        for length in range(1, len(shape) + 1):
-            # The wider group's rate counts for as many steps as hold one error.
-            asked, errors = self._groups.get(shape[:length], (0.0, 0.0))
-            rate = (errors + 1) / (asked + 1 / rate)
-        if step is None:
-            return rate
-        trust = self.trust(step.asked)
-        return trust * self._errors(step) / step.asked + (1 - trust) * rate
-
-
-def _correlation(steps: list[tuple[int, int]]) -> float:
-    """Estimate the intraclass correlation from each step's askings and errors, by their pairs."""
-    pairs = sum(asked * (asked - 1) for asked, _ in steps)
-    one_wrong = sum(errors * (asked - 1) for asked, errors in steps)
-    both_wrong = sum(errors * (errors - 1) for _, errors in steps)
-    if one_wrong in (0, pairs):
-        return float(one_wrong > 0)
-    rate = one_wrong / pairs
-    return max(0.0, (both_wrong / one_wrong - rate) / (1 - rate))
-
-
-def _wrong_answers(step: Outcomes) -> dict[str, int]:
-    return {answer: n for (verdict, answer), n in step.errors.items() if verdict == WRONG}
+    chances: Sequence[float]
+    """Of a right answer, on each of ``SIDES``."""
+    risks: Sequence[tuple[str, Risk, int]] = ()
+    """Each distinct step, and how often it comes."""
+    reductions: float = 1
+    """How often the outer strategies go through those steps."""
 
 
 class _Result(NamedTuple):
@@ -139,31 +58,29 @@ class _Question(NamedTuple):
     text: str
     expected: str
     right: _Result
-    thresholds: list[float]
-    """The running sums of the chances of ``ERRORS``."""
-    is_measured: bool
+    risk: Risk
+    thresholds: list[list[float]]
+    """The running sums of the chances of ``ERRORS``, on each of ``SIDES``."""
 
 
-class Simulation:
+class _Simulation:
     """Only the trials that leave the right path are followed, so rare errors cost little."""
 
-    def __init__(self, task: Any, model: ErrorModel) -> None:
-        self._task, self._model = task, model
+    def __init__(self, task: Any, model: ErrorModel, vote: Vote) -> None:
+        self._task, self._model, self._vote = task, model, vote
         self._question = lru_cache(_STEPS_REMEMBERED)(self._look_up)
         self._loaded = lru_cache(_STEPS_REMEMBERED)(self._load)
-        self.steps = self.unmeasured = 0
-        """The steps met, and those of a height that was never measured."""
 
-    def answers(self, steps: Sequence[AskedStep], trials: int, rng: Random) -> list[Any]:
-        """Give each trial's answer, or None. ``steps`` are those of a solver that is right."""
-        assert steps[0].whole is not None
-        task = self._task
-        on_path = {
-            s.node: self._question(task.to_tree(s.problem)) for s in steps if s.node is not None
-        }
-        self.steps += len(on_path)
-        self.unmeasured += sum(not each.is_measured for each in on_path.values())
-        shape = StepTree(task.to_tree(steps[0].whole.problem), on_path)
+    def path(self, steps: Sequence[AskedStep]) -> dict[int, _Question]:
+        """``steps`` are those of a solver that is right."""
+        to_tree = self._task.to_tree
+        return {s.node: self._question(to_tree(s.problem)) for s in steps if s.node is not None}
+
+    def answers(
+        self, tree: Tree, on_path: dict[int, _Question], trials: int, rng: Random
+    ) -> list[Any]:
+        """Give each trial's answer, or None: so many trials on each side, side after side."""
+        shape = StepTree(tree, on_path)
         astray: dict[int, dict[int, _Result]] = {}
         """For each step, the trials in which it has another result than the right one."""
         ended: set[int] = set()
@@ -174,26 +91,30 @@ class Simulation:
                     changed[trial][each] = result.tree
             usual = on_path[node]
             results = {
-                trial: self._answer(usual, rng.random() * usual.thresholds[-1], rng)
-                for trial in _hits(usual.thresholds[-1], trials, rng)
-                if trial not in changed
+                trial: self._answer(usual, side, rng.random() * thresholds[-1], rng)
+                for side, thresholds in enumerate(usual.thresholds)
+                for hit in _hits(thresholds[-1], trials, rng)
+                if (trial := side * trials + hit) not in changed
             }
             right = {each: on_path[each].right.tree for each in inputs} if changed else {}
+            met: dict[tuple[int, ...], _Question] = {}
             for trial in changed.keys() - ended:
-                question = self._question(shape.question(node, right | changed[trial]))
-                results[trial] = self._answer(question, rng.random(), rng)
+                given = right | changed[trial]
+                if (key := tuple(map(id, given.values()))) not in met:
+                    met[key] = self._question(shape.question(node, given))
+                results[trial] = self._answer(met[key], trial // trials, rng.random(), rng)
             ended.update(trial for trial, result in results.items() if result is None)
             astray[node] = {t: r for t, r in results.items() if r and r.tree != usual.right.tree}
         root = max(on_path)
         return [
             None if trial in ended else astray[root].get(trial, on_path[root].right).answer
-            for trial in range(trials)
+            for trial in range(len(SIDES) * trials)
         ]
 
-    def _answer(self, question: _Question, draw: float, rng: Random) -> _Result | None:
-        errors = (e for e, most in zip(ERRORS, question.thresholds, strict=True) if draw < most)
-        if (error := next(errors, None)) is None:
+    def _answer(self, question: _Question, side: int, draw: float, rng: Random) -> _Result | None:
+        if draw >= (thresholds := question.thresholds[side])[-1]:
             return question.right
+        error = next(e for e, most in zip(ERRORS, thresholds, strict=True) if draw < most)
         if error == WRONG:
             return self._loaded(self._model.wrong_answer(question.text, question.expected, rng))
         return None if error == NO_ANSWER else _Result(question.tree, None)
@@ -206,10 +127,11 @@ class Simulation:
         task, problem, height = self._task, self._task.from_tree(tree), tree.height
         text, answer = str(problem), task.reference(problem)
         expected = json.dumps(task.dump_answer(answer))
-        chances = self._model.chances(text, height, tree.labels[-1] if height else None, expected)
-        thresholds = [min(1.0, each) for each in itertools.accumulate(chances)]
+        shape = (height, tree.labels[-1] if height else None, expected)
+        risk = self._model.risk(text, shape, self._vote)
+        thresholds = [[min(1.0, x) for x in itertools.accumulate(own)] for own in risk.chances]
         right = _Result(task.answer_tree(answer), answer)
-        return _Question(tree, text, expected, right, thresholds, height in self._model.heights)
+        return _Question(tree, text, expected, right, risk, thresholds)
 
 
 def _hits(chance: float, trials: int, rng: Random) -> Iterator[int]:
@@ -231,59 +153,84 @@ def recursion_of(cell: CellEntry, registry: Registry) -> int | None:
 
 
 class Predictor:
-    """The pipeline's own recursion cuts each tree, and its outer strategies, such as a vote, run
-    on the simulated answers. Whatever lies inside the recursion is part of the measured errors.
+    """The pipeline's own recursion cuts each tree, and its outer strategies run on the simulated
+    answers. Whatever lies inside the recursion, but for ``vote``, is part of the measured errors.
     """
 
     def __init__(
-        self, cell: CellEntry, task: Any, model: ErrorModel, splits: bool, registry: Registry
+        self,
+        cell: CellEntry,
+        task: Any,
+        model: ErrorModel,
+        vote: Vote,
+        splits: bool,
+        registry: Registry,
     ) -> None:
         position = recursion_of(cell, registry)
         assert position is not None
         self._cell, self._task, self._registry = cell, task, registry
-        self.simulation = Simulation(task, model)
+        self._simulation = _Simulation(task, model, vote)
         planner = _Planner(task, cell.trusted_height, splits)
         self._recursion = self._wrap(planner, cell.strategies[position])
         self._simulated = _Simulated(task)
-        self._outermost: Solver = self._simulated
+        self._outer: Solver | None = None
         for name in reversed(cell.strategies[:position]):
-            self._outermost = self._wrap(self._outermost, name)
+            self._outer = self._wrap(self._outer or Guard(self._simulated), name)
 
     def _wrap(self, inner: Solver, name: str) -> Solver:
         cls, stored = self._registry.find("strategy", name).load(), self._cell.options[name]
         extra = {key: ReferenceSolver(self._task) for key in cls.solver_options if stored.get(key)}
         return Guard(cls(inner, cls.Options(**stored), **extra))
 
-    def chance(self, problem: Any, trials: int, rng: Random) -> float:
-        task = self._task
+    def forecast(self, problem: Any, trials: int, rng: Random) -> Forecast:
+        task, pool = self._task, trials * (_POOL_FACTOR if self._outer else 1)
+        reductions = 1.0
         try:
-            answers = self._answers(problem, trials, rng)
-            if self._outermost is not self._simulated:
-                self._simulated.answers = answers
-                requests = [Request(problem, seed=rng.getrandbits(63)) for _ in answers]
-                answers = [each.answer for each in self._outermost.solve(requests)]
-            distinct = {id(each): each for each in answers if each is not None}
+            answers, met = self._answers(problem, pool, rng)
+            sides = [answers[side * pool : (side + 1) * pool] for side in SIDES]
+            for side in SIDES if self._outer else ():
+                sides[side], calls = self._through_outer(problem, sides[side], trials, rng)
+                reductions = calls if side == ESTIMATE else reductions
+            distinct = {id(each): each for own in sides for each in own if each is not None}
             right = {key for key, each in distinct.items() if task.grade(problem, each).correct}
         except LimitError:
-            return 0.0  # The run itself would have stopped at this limit.
-        return sum(id(each) in right for each in answers) / trials
+            return Forecast([0.0] * len(SIDES))  # The run itself would have stopped at this limit.
+        chances = [sum(id(each) in right for each in own) / trials for own in sides]
+        times, risks = Counter(each.text for each in met), {each.text: each.risk for each in met}
+        return Forecast(chances, [(text, risks[text], n) for text, n in times.items()], reductions)
 
-    def _answers(self, problem: Any, trials: int, rng: Random) -> list[Any]:
+    def _through_outer(
+        self, problem: Any, answers: list[Any], trials: int, rng: Random
+    ) -> tuple[list[Any], float]:
+        assert self._outer is not None
+        self._simulated.answers = answers
+        requests = [Request(problem, seed=rng.getrandbits(63)) for _ in range(trials)]
+        attempts = self._outer.solve(requests)
+        return [each.answer for each in attempts], sum(a.usage.calls for a in attempts) / trials
+
+    def _answers(
+        self, problem: Any, trials: int, rng: Random
+    ) -> tuple[list[Any], Collection[_Question]]:
         (planned,) = self._recursion.solve([Request(problem, keep_steps=True)])
         if planned.failure:
-            return [None] * trials
-        trees = [list(own) for _, own in itertools.groupby(planned.steps, lambda s: id(s.whole))]
-        answers = [self.simulation.answers(steps, trials, rng) for steps in trees]
+            return [None] * len(SIDES) * trials, ()
+        answers, met = [], list[_Question]()
+        for _, own in itertools.groupby(planned.steps, lambda step: id(step.whole)):
+            steps = list(own)
+            assert steps[0].whole is not None
+            tree, path = self._task.to_tree(steps[0].whole.problem), self._simulation.path(steps)
+            answers.append(self._simulation.answers(tree, path, trials, rng))
+            met += path.values()
         if planned.steps[0].case is None:
-            return answers[0]
+            return answers[0], met
         conditions, combined = self._task.conditions(problem), dict[tuple[int, ...], Any]()
         results = []
-        for own in zip(*answers, strict=True):
-            if (key := tuple(map(id, own))) not in combined:
-                is_whole = all(each is not None for each in own)
-                combined[key] = self._task.combine(conditions, own) if is_whole else None
+        for cases in zip(*answers, strict=True):
+            if (key := tuple(map(id, cases))) not in combined:
+                is_whole = all(each is not None for each in cases)
+                combined[key] = self._task.combine(conditions, cases) if is_whole else None
             results.append(combined[key])
-        return results
+        return results, met
 
 
 class _Planner(ReferenceSolver):

@@ -14,7 +14,6 @@ from nsr.core.experiments.restoring import Restorer
 from nsr.core.pipeline.problems import parse_item
 from nsr.core.specs.abilities import Diagnosable
 from nsr.core.values.contracts import HEIGHT_DETAIL
-from nsr.core.values.errors import NsrError
 from nsr.core.values.items import Item
 from nsr.core.values.records import RIGHT, STEPS_FIELD, UNCHECKED, Record, StepRow, step_rows
 from nsr.core.values.text import counted, shorten
@@ -158,9 +157,7 @@ def whole_step(record: Mapping[str, Any]) -> StepRow:
 class Survey:
     """Without a ``restorer`` the task is not at hand, so it adds no findings of its own."""
 
-    def __init__(
-        self, cells: Cells, restorer: Restorer | None, fit: Mapping[str, Sequence[Any]]
-    ) -> None:
+    def __init__(self, cells: Cells, restorer: Restorer | None) -> None:
         self._cells, self._restorer = cells, restorer
         self._parser = lru_cache(4)(lambda cell: restorer and restorer.parser(cell.entry))
         self._totals: dict[str, Counter[str]] = defaultdict(Counter)
@@ -170,14 +167,7 @@ class Survey:
         self._faults: dict[str, dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
         self._untraced: Counter[str] = Counter()
         self.failures: list[Row] = []
-        self.fitted: dict[str, StepCounts] = defaultdict(StepCounts)
-        """The steps to predict from, by ``Cell.solver``."""
-        self.splitting: set[str] = set()
-        """The solvers whose problems were split into cases."""
 
-        self._to_fit = {c for c in cells.all if all(c.point.get(k) in v for k, v in fit.items())}
-        if not self._to_fit:
-            raise NsrError(f"the run has no point with those values of {', '.join(fit)}")
         missing = sum(cell.entry.n for cell in cells.all)
         for cell, record in cells.records():
             missing -= 1
@@ -208,10 +198,6 @@ class Survey:
             if row.verdict != UNCHECKED:
                 properties = {"wave": row.wave, "height": row.height, "operator": row.operator}
                 self._rates[cell.pipeline].add(properties, row.is_wrong, row.times)
-            if cell in self._to_fit:
-                self.fitted[cell.solver].add(row)
-        if record.get("step_cases"):
-            self.splitting.add(cell.solver)
         if has_failed:
             first = _NO_STEP | record.get("first_wrong_step", {})
             self.failures.append(
