@@ -3,14 +3,19 @@
 import difflib
 import json
 import math
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from html import escape
+from itertools import groupby
 from numbers import Integral, Real
 from typing import Any
 
 _PLAIN = frozenset({str, int, bool, type(None)})
 # This also ends a value that contains itself.
 _MOST_LEVELS = 40
+
+_REPEAT = re.compile(r"(.{1,24}?)\1{3,}", re.DOTALL)
+_WHOLE_WIDTH, _LONG_REPEAT, _COMPACT_WIDTH = 40, 16, 300
 
 _WIDTH = 5000
 _CELL = "text-align: left; vertical-align: top"
@@ -51,6 +56,36 @@ def shorten(text: str, width: int = 80) -> str:
         return text
     tail = (width - 5) // 3
     return f"{text[: width - 5 - tail]} ... {text[len(text) - tail :]}"
+
+
+def repeats(text: str) -> Iterator[tuple[str, int]]:
+    """Split a text into parts, each with the number of times that it stands in a row."""
+    end = 0
+    for match in _REPEAT.finditer(text):
+        if match.start() > end:
+            yield text[end : match.start()], 1
+        yield match[1], len(match[0]) // len(match[1])
+        end = match.end()
+    if end < len(text):
+        yield text[end:], 1
+
+
+def compact(text: str) -> str:
+    """Write the long repeats in an input with their counts. One that has none stays as it is."""
+
+    def is_long(part: tuple[str, int]) -> bool:
+        return part[1] > 1 and len(part[0]) * part[1] >= _LONG_REPEAT
+
+    parts, written = list(repeats(text)), []
+    for are_long, group in groupby(parts, is_long):
+        if are_long:
+            written += [f'"{word}" \N{MULTIPLICATION SIGN} {times}' for word, times in group]
+        else:
+            written.append(f'"{"".join(word * times for word, times in group)}"')
+    short = " + ".join(written) if len(text) > _WHOLE_WIDTH and any(map(is_long, parts)) else text
+    if len(short) <= _COMPACT_WIDTH:
+        return short
+    return f"{shorten(short, _COMPACT_WIDTH)} ({len(text):,} characters; --json has them all)"
 
 
 def counted(number: int, noun: str) -> str:
