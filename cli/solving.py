@@ -26,7 +26,7 @@ from nsr.cli.terminal import (
     summary_text,
 )
 from nsr.core.pipeline.compose import load_task
-from nsr.core.values.text import counted, percent, value_text
+from nsr.core.values.text import compact, counted, percent, value_text
 
 _DEFAULT_COUNT = 10
 # For a metered solver: the most problems, and the most calls, that nobody has asked for.
@@ -142,18 +142,32 @@ def _print(
     help="Solve every problem up to this height. Default: the solver's own proof or, "
     "if it has none, its trusted height.",
 )
+@click.option(
+    "--budget",
+    type=click.IntRange(min=1),
+    metavar="STEPS",
+    help="Search a solver that has no proof, letting it read so many tokens. "
+    "Default: 2,000,000, or 1,000 for a language model.",
+)
+@arguments.seed_option
 @click.option("--draw", metavar="FILE", help="Draw the minimized machine, for Graphviz's dot.")
 @arguments.json_option
 @arguments.common_options
-def certify(height: int | None, draw: str | None, as_json: bool, **parts: Any) -> None:
+def certify(
+    height: int | None, budget: int | None, seed: int, draw: str | None, as_json: bool, **parts: Any
+) -> None:
     """Prove a solver right, or find a problem that it gets wrong.
 
-    Some solvers bring a proof that covers every depth. Any other solves every problem up to a
-    height, which covers every depth only under a recursion that cuts at or below that height.
+    Some solvers, and the strategy round-states, bring a proof that covers every depth. A recurrent
+    network is searched for a failing input, as is any solver on a task with a grammar but no
+    heights. Any other solves every problem up to a height, which covers every depth only under a
+    recursion that cuts at or below that height.
     """
     pipeline = nsr.compose(**parts, registry=arguments.load_registry())
-    with progress_bar("certifying") as on_progress:
-        certificate = nsr.certify(pipeline, height=height, draw=draw, on_progress=on_progress)
+    with progress_bar("checking") as on_progress:
+        certificate = nsr.certify(
+            pipeline, height=height, budget=budget, seed=seed, draw=draw, on_progress=on_progress
+        )
     if as_json:
         emit_json(certificate.to_dict())
     else:
@@ -167,7 +181,8 @@ def _print_findings(certificate: nsr.Certificate) -> None:
     extent = "" if height is None else f", every one up to height {height}"
     emit(f"{certificate.unit}: {certificate.problems:,}{extent}")
     for name, value in certificate.details.items():
-        emit(f"{name.replace('_', ' ')}: {value_text(value)}")
+        shown = f"{value:,}" if type(value) is int else value_text(value)
+        emit(f"{name.replace('_', ' ')}: {shown}")
     if certificate.stopped_early:
         emit(f"errors: at least {certificate.errors:,} (the check stopped there)")
     elif certificate.undecided and not certificate.errors:
@@ -176,21 +191,23 @@ def _print_findings(certificate: nsr.Certificate) -> None:
         emit(f"errors: {certificate.errors:,}")
     for number, record in enumerate(certificate.examples):
         answer, expected = answer_text(record), value_text(record.expected)
-        # The first is printed whole, so that it can be pasted into nsr solve.
-        text = nsr.shorten(record.input) if number else record.input
+        # Unless it is long, the first is printed whole, so that it can be pasted into nsr solve.
+        text = nsr.shorten(record.input) if number else compact(record.input)
         emit(f"  {text} => {answer}, not {expected}")
     if (more := certificate.errors - len(certificate.examples)) > 0:
         emit(f"  and {more:,} more")
-    if margin is None:
-        emit("smallest margin: not reported")
-    else:
+    if margin is not None:
         emit(f"smallest margin: {margin:{'.2f' if abs(margin) >= 0.01 else '.1e'}}")
+    elif certificate.scope != "search":
+        emit("smallest margin: not reported")
     if certificate.marks:
         emit(f"marked: {', '.join(certificate.marks)}")
 
 
 def _print_verdict(certificate: nsr.Certificate, pipeline: nsr.Pipeline) -> None:
-    if certificate.errors:
+    if certificate.scope == "search":
+        emit("refuted" if certificate.errors else "no failing input found; this is no proof")
+    elif certificate.errors:
         emit("not certified")
     elif not certificate.holds:
         emit(f"not certified: {certificate.undecided or 'the solver is not deterministic'}")

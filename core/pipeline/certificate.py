@@ -1,4 +1,4 @@
-"""Proving a solver right: on every problem up to a height, or by a proof of its own."""
+"""Checking a solver: by a proof of its own, on every problem up to a height, or by a search."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -9,8 +9,17 @@ from nsr.core.formats.outputs import OwnFiles
 from nsr.core.pipeline.guard import Guard
 from nsr.core.pipeline.pipeline import Pipeline
 from nsr.core.pipeline.problems import item_of
-from nsr.core.specs.abilities import Enumerable
-from nsr.core.specs.solver import Certifiable, OnProgress, Proof, Solver, Strategy, ignore_progress
+from nsr.core.pipeline.search import Search
+from nsr.core.specs.abilities import Enumerable, Grammatical
+from nsr.core.specs.solver import (
+    Certifiable,
+    OnProgress,
+    Proof,
+    Searchable,
+    Solver,
+    Strategy,
+    ignore_progress,
+)
 from nsr.core.values.errors import NsrError
 from nsr.core.values.records import Record
 from nsr.core.values.text import fields_html, shorten
@@ -36,11 +45,12 @@ class Certificate:
         deterministic: Whether one problem always gets one answer.
         marks: Every caveat that a record had, such as ``oracle-assisted``.
         scope: ``height`` for every problem up to the height, ``all`` for every problem of the
-            task's language, or ``steps`` for every step that recursion can ask about.
+            task's language, ``steps`` for every step that recursion can ask about, or ``search``,
+            which can refute and never proves.
         covers: The scope in words.
         unit: What ``problems`` counts.
         undecided: Why a solver's own proof could not be finished, if so.
-        details: Further figures from a solver's own proof.
+        details: Further figures from a solver's own proof, or what a search covered.
     """
 
     height: int | None
@@ -86,18 +96,25 @@ def certify(
     pipeline: Pipeline,
     *,
     height: int | None = None,
+    budget: int | None = None,
+    seed: int = 0,
     draw: FilePath | None = None,
     on_progress: OnProgress = ignore_progress,
 ) -> Certificate:
     """Prove a solver right, or find problems that it gets wrong.
 
-    A ``Certifiable`` solver brings its own proof. Any other solves every problem up to a height.
-    That covers greater depths only under a recursion that cuts at or below this height.
+    A ``Certifiable`` solver or strategy brings its own proof. A recurrent network is searched for
+    a failing input, and so is any solver on a task that has a grammar but no heights. Any other
+    solves every problem up to a height. That covers greater depths only under a recursion that
+    cuts at or below this height.
 
     Args:
         pipeline: The pipeline to check.
         height: Solve every problem up to this height, even if the solver has its own proof.
             By default, the solver's trusted height.
+        budget: Search a solver that has no proof, letting it read so many tokens. By default
+            2,000,000, or 1,000 for a metered solver, whose calls each count as 100 or more.
+        seed: The seed of a search.
         draw: A file in which to draw the solver's minimized machine, for Graphviz.
         on_progress: Called with the work done, the work in all, and the errors so far.
 
@@ -112,32 +129,77 @@ def certify(
         >>> certificate.holds, certificate.problems, certificate.covers
         (True, 302, 'every problem up to height 2')
     """
-    solver, strategies = _unwrap(pipeline.solver)
+    if budget is not None and (height is not None or budget < 1):
+        raise NsrError("--budget takes 1 step or more, and no --height")
     path = None if draw is None else Path(draw)
     files = path and OwnFiles(path.parent, path.name, "choose another --draw")
     if path and files:
         files.check([path.name])
-    has_proof = height is None and isinstance(solver, Certifiable)
-    proof = cast(Certifiable, solver).prove(strategies, on_progress) if has_proof else None
+    layers = _unwrap(pipeline.solver)
+    proof, prover = (None, None) if height is not None else _prove(layers, on_progress)
     if path and files:
         if not (proof and proof.draw):
-            raise NsrError("only a solver that is proved as a finite machine can be drawn")
+            raise NsrError(
+                "only a solver that is proved as a finite machine can be drawn; "
+                "--strategy round-states makes one of a recurrent network"
+            )
         files.write({path.name: f"{proof.draw()}\n".encode()})
-    if proof is not None:
-        guard = Guard(solver)
-        return _confirm(proof, Pipeline(pipeline.parser, guard, guard, ()))
+    if proof and prover and not (budget and proof.undecided):
+        guard = Guard(prover)
+        alone = pipeline if prover is layers[0] else Pipeline(pipeline.parser, guard, guard, ())
+        return _confirm(proof, alone)
     if height is None:
+        if searched := _search(pipeline, layers[0], budget, seed, on_progress):
+            return searched
         height = pipeline.solver.trusted_height or DEFAULT_HEIGHT
     return _exhaust(pipeline, height, on_progress)
 
 
-def _unwrap(solver: Solver) -> tuple[Solver, list[Strategy]]:
-    strategies = []
-    while isinstance(solver, Strategy):
-        if not isinstance(solver, Guard):
-            strategies.append(solver)
-        solver = solver.inner
-    return solver, strategies
+def _unwrap(solver: Solver) -> list[Solver]:
+    """List the strategies, outermost first, and then the solver."""
+    layers = [solver]
+    while isinstance(layers[-1], Strategy):
+        layers.append(layers[-1].inner)
+    return [each for each in layers if not isinstance(each, Guard)]
+
+
+def _prove(layers: list[Solver], on_progress: OnProgress) -> tuple[Proof | None, Solver | None]:
+    for number, layer in enumerate(layers):
+        outer = cast(list[Strategy], layers[:number])
+        if isinstance(layer, Certifiable) and (proof := layer.prove(outer, on_progress)):
+            return proof, layer
+    return None, None
+
+
+def _search(
+    pipeline: Pipeline, outermost: Solver, budget: int | None, seed: int, on_progress: OnProgress
+) -> Certificate | None:
+    """Give None if solving every problem up to a height is the check to make."""
+    if not isinstance(task := pipeline.task, Grammatical):
+        if budget:
+            raise NsrError(f"the task {task.name} has no grammar to search, so --budget has no use")
+        return None
+    search = Search(pipeline, budget, seed, on_progress)
+    own = outermost.search(search.budget, seed) if isinstance(outermost, Searchable) else None
+    if own is None and not budget and isinstance(task, Enumerable):
+        return None
+    search.run(own or ())
+    found = () if search.failure is None else (search.failure,)
+    return Certificate(
+        height=None,
+        problems=search.steps,
+        errors=len(found),
+        stopped_early=bool(found),
+        examples=found,
+        smallest_margin=None,
+        deterministic=pipeline.solver.deterministic,
+        marks=found[0].marks if found else (),
+        scope="search",
+        covers="the inputs that were tried",
+        unit="steps",
+        undecided=None if found else "a search is no proof",
+        details={"budget": search.budget, **search.covered},
+    )
 
 
 def _confirm(proof: Proof, alone: Pipeline) -> Certificate:
@@ -157,6 +219,7 @@ def _confirm(proof: Proof, alone: Pipeline) -> Certificate:
         examples=tuple(examples),
         smallest_margin=proof.smallest_margin,
         deterministic=alone.solver.deterministic,
+        marks=proof.marks,
         scope=proof.scope,
         covers=proof.covers,
         unit=proof.unit,
@@ -169,7 +232,8 @@ def _exhaust(pipeline: Pipeline, height: int, on_progress: OnProgress) -> Certif
     task = pipeline.task
     if not isinstance(task, Enumerable):
         raise NsrError(
-            f"the task {task.name} cannot list its problems, so nothing can be certified"
+            f"the task {task.name} cannot list its problems, so there is no height to check"
+            + ("" if isinstance(task, Grammatical) else ", and has no grammar to search")
         )
     # Sizes grow doubly exponentially, so even counting a tall domain must be avoided.
     for level in range(height + 1):

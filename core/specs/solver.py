@@ -1,7 +1,7 @@
 """Solver and Strategy, and what a solver can add: training, a proof, and named weights."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from random import Random
@@ -260,6 +260,7 @@ class Proof:
         undecided: Why the check could not be finished, if so.
         smallest_margin: The least lead of any choice that the solver made.
         details: Further figures, as JSON values.
+        marks: Caveats about every answer, such as ``rounded``.
         draw: Gives a drawing of the solver in Graphviz's language DOT, for ``--draw``.
     """
 
@@ -272,12 +273,13 @@ class Proof:
     undecided: str | None = None
     smallest_margin: float | None = None
     details: Mapping[str, Any] = field(default_factory=dict)
+    marks: tuple[str, ...] = ()
     draw: Callable[[], str] | None = None
 
 
 @runtime_checkable
 class Certifiable(Protocol):
-    """A solver that has a stronger check than solving every problem up to a height."""
+    """A solver or strategy that has a stronger check than solving every problem up to a height."""
 
     def prove(self, strategies: Sequence[Strategy], on_progress: OnProgress) -> Proof | None:
         """Check the solver. ``nsr certify`` calls this unless it is given a height.
@@ -289,6 +291,40 @@ class Certifiable(Protocol):
         Returns:
             The result, or None if the proof says nothing about the solver under these
             strategies. nsr then solves every problem up to a height.
+        """
+
+
+@dataclass(frozen=True)
+class Searched:
+    """A piece of a solver's own search for a failing input.
+
+    Attributes:
+        method: How it is searching, such as ``short_inputs``.
+        extent: How far that method has come, in words.
+        steps: How many tokens the network read in this piece.
+        suspects: Inputs, as tokens, that it seems to get wrong. nsr solves them to make sure.
+    """
+
+    method: str
+    extent: str
+    steps: int
+    suspects: Sequence[Sequence[str]] = ()
+
+
+@runtime_checkable
+class Searchable(Protocol):
+    """A solver that can look inside itself for a failing input, as a recurrent network can."""
+
+    def search(self, budget: int, seed: int) -> Iterable[Searched] | None:
+        """Search the task's grammar. ``nsr certify`` stops at the first suspect that fails.
+
+        Args:
+            budget: The most tokens to read.
+            seed: The only source of randomness.
+
+        Returns:
+            The pieces of the search. If there are none, nsr searches the solver as a black box.
+            None leaves the choice of a check to nsr.
         """
 
 

@@ -20,3 +20,9 @@ def nsr_solvers() -> list[nsr.Entry]:
         nsr.Entry(name, f"{summary}, for any task that has tokens", f"{__name__}.models.{target}")
         for name, summary, target in solvers
     ]
+
+
+@nsr.hookimpl
+def nsr_strategies() -> list[nsr.Entry]:
+    summary = "Rounds a recurrent network's state to a finite set, so that it can be proved"
+    return [nsr.Entry("round-states", summary, f"{__name__}.machines.rounding:RoundStates")]

@@ -2,6 +2,7 @@ from .data import BOS, EOS, EQUALS, PAD, Encoding
 from .decoding import Cache, IncrementalNetwork, RecurrentNetwork
 from .models.transformer import TransformerSolver
 from .objective import SequenceTrainingOptions
+from .pretrained import CausalSolver, ClassifierSolver, RecurrentSolver
 from .solver import SequenceSolver
 
 __all__ = [
@@ -10,9 +11,12 @@ __all__ = [
     "EQUALS",
     "PAD",
     "Cache",
+    "CausalSolver",
+    "ClassifierSolver",
     "Encoding",
     "IncrementalNetwork",
     "RecurrentNetwork",
+    "RecurrentSolver",
     "SequenceSolver",
     "SequenceTrainingOptions",
     "TransformerSolver",

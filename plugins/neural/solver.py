@@ -2,7 +2,7 @@
 
 import logging
 from abc import abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from random import Random
@@ -34,6 +34,7 @@ from nsr.plugins.neural.objective import (
     check_module,
     margins,
 )
+from nsr.plugins.neural.recurrence import Steppable, TorchRecurrence, sequence_recurrence
 from nsr.plugins.neural.trainer import Training, TrainingOptions, adamw, muon_optimizers, scores
 
 __all__ = ["NetworkOptions", "NetworkSolver", "TrainingOptions"]
@@ -49,6 +50,7 @@ _LEAST_SAMPLE, _SAMPLE_FACTOR = 5000, 4
 _FIRST_BATCH = 64
 # So many tokens of problems are held as lists at once.
 _TOKENS_AT_ONCE = 2**19
+_RECURRENT_TOKENS = 2**20
 _FRAME = len(("[BOS]", "="))
 # Scoring a trained network takes so many examples, or this share of those that it trained on.
 _LEAST_SCORED, _SCORED_SHARE, _MOST_GENERATED_SCORED = 1000, 1 / 6, 10_000
@@ -112,11 +114,14 @@ def outside(measures: Mapping[str, Any], trained: Mapping[str, tuple[float, floa
 class SequenceOptions(NetworkOptions):
     temperature: float = Field(default=0.0, ge=0, description="0 is greedy; above 0 it samples")
     max_tokens: int = Field(
-        default=16_384, ge=4, description="Most tokens in a sequence, if the network sets no limit"
+        default=16_384,
+        ge=4,
+        description="Most tokens in a sequence, if the network sets no limit. "
+        f"Unset, a recurrent one takes {_RECURRENT_TOKENS:,}",
     )
 
 
-class SequenceSolver(NetworkSolver):
+class SequenceSolver(NetworkSolver, Steppable):
     """A network that reads ``[BOS] problem =`` and writes ``answer [EOS]``, for any task.
 
     A subclass gives ``Shape`` and ``build``. It inherits the training data, the training loop,
@@ -297,7 +302,23 @@ class SequenceSolver(NetworkSolver):
         """The most tokens in a sequence, and what sets that."""
         if context := getattr(self.model, "context", None):
             return context, "the network's context"
-        return self.options.max_tokens, f"{self.command_name}.max_tokens"
+        has_room = "max_tokens" not in self.options.model_fields_set and self._stepped
+        most = _RECURRENT_TOKENS if has_room else self.options.max_tokens
+        return most, f"{self.command_name}.max_tokens"
+
+    def search(self, budget: int, seed: int) -> Iterator[nsr.Searched] | None:
+        """One that trained on a whole domain is checked on that, for the sake of recursion."""
+        return None if self.config.saw_domain else super().search(budget, seed)
+
+    @cached_property
+    def _stepped(self) -> TorchRecurrence | None:
+        return sequence_recurrence(self.model, self.config, self.task)
+
+    def _has_task_tokens(self) -> bool:
+        return type(self._tokens) is Encoding
+
+    def _longest(self) -> int:
+        return self._limit[0] - _FRAME - self.config.longest_completion
 
     def _prompt(self, problem: Any, question: Sequence[str]) -> Prompt:
         """The room for an answer follows from the problem, and never from its reference."""
