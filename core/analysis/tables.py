@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from nsr.core.analysis.intervals import AGRESTI_MIN, STUDENT, WILSON
 from nsr.core.analysis.series import group_text, is_option
+from nsr.core.analysis.tally import union
 from nsr.core.analysis.totals import Totals
 from nsr.core.registry.files import EXACT_MATCH, TASK, TOKEN_ACCURACY
 from nsr.core.values.contracts import BEYOND_TRAINING_MARK, CRITERION_DETAIL, SHORTEST_DETAIL
@@ -18,6 +19,10 @@ from nsr.core.values.text import counted, percent, percentage, printable, value_
 Row = Mapping[str, Any]
 Column = tuple[str, Callable[[Row], str]]
 
+MOST_POINTS = 20
+"""With more along an axis, a table's columns and a figure's markers run into each other."""
+
+_DECODINGS = {"autoregressive": "token by token", "blanks": "into blanks"}
 _INTERVAL = "95% interval"
 _POOLED = (
     "Seeds that had no training of their own, and agree within chance, are pooled: "
@@ -101,6 +106,8 @@ def tables(report: Totals, *, plain: bool) -> dict[str, Table]:
         ),
         "tasks": _tasks_table(report),
     }
+    for key in ("accuracy", "overall"):
+        found[key] = _noted(found[key], _decoding_note(report, report.rows))
     return {key: table for key, table in found.items() if table.rows}
 
 
@@ -108,40 +115,71 @@ def metric_name(report: Totals) -> str:
     return "accuracy" if report.metric == EXACT_MATCH else "token accuracy"
 
 
+def decoding_text(decoding: str) -> str:
+    return " and ".join(_DECODINGS.get(each, each) for each in decoding.split(", "))
+
+
+def _decoding_note(report: Totals, rows: Iterable[Row]) -> str:
+    """Say how the networks wrote their answers, and name them if they differ."""
+    names: dict[str, dict[str, None]] = {}
+    for row in rows:
+        if row["decoding"]:
+            own = names.setdefault(decoding_text(row["decoding"]), {})
+            own[report.wording.series(row["pipeline"])] = None
+    parts = (way + f" ({'; '.join(own)})" * (len(names) > 1) for way, own in names.items())
+    return f"Networks wrote their answers {', or '.join(parts)}." if names else ""
+
+
 def _tasks_table(report: Totals) -> Table:
     """Give a line for each task, and a column for each pipeline."""
     words, rows = report.wording, report.overall
     spans = len({_span(report, row) for row in rows}) > 1
     lines: dict[tuple[str, ...], dict[str, Row]] = {}
+    columns: dict[str, list[Row]] = {}
     for row in rows:
         by = {name: value for name, value in row["by"].items() if name != TASK}
         posed = {name: by[name] for name in by if words.is_of_task(name) or not is_option(name)}
         task = words.value(row["by"].get(TASK) or _task_of(report, row["pipeline"]))
         line = _joined(task, words.point(posed))
         rest = words.point({name: by[name] for name in by if name not in posed})
-        own = lines.setdefault((line, *[_span(report, row)] * spans), {})
-        own[_joined(words.series(row["pipeline"]), rest)] = row
-    columns = list(dict.fromkeys(name for own in lines.values() for name in own))
+        column = _joined(words.series(row["pipeline"]), rest)
+        lines.setdefault((line, *[_span(report, row)] * spans), {})[column] = row
+        columns.setdefault(column, []).append(row)
+    order = sorted(columns, key=lambda name: report.series.index(columns[name][0]["pipeline"]))
     cells = []
     for key, own in lines.items():
         floors = [row["best_constant"] for row in own.values() if row["best_constant"] is not None]
-        scores = (_best_and_mean(own[name]) if name in own else "" for name in columns)
+        scores = (_best_and_mean(own[name]) if name in own else "not run" for name in order)
         cells.append([*key, *scores, _points(max(floors)) if floors else ""])
-    title = f"{metric_name(report).capitalize()} in percent{_averaged(report)}"
-    seeds = sorted({row["seeds"] for row in rows}) or [1]
-    counts = " or ".join(map(str, seeds))
-    notes = [
-        title
-        + (f": the best of {counts} seeds (their mean)." if seeds[-1] > 1 else ", with one seed.")
-    ]
+    headings = [TASK, *["over"] * spans, *order, "best constant"]
+    note = " ".join(filter(None, _tasks_notes(report, columns)))
+    return Table("Tasks and pipelines", headings, cells, 1 + spans, note)
+
+
+def _tasks_notes(report: Totals, columns: Mapping[str, Sequence[Row]]) -> Iterator[str]:
+    """The table is copied into papers, so it must say all that its figures rest on."""
+    rows = report.overall
+    seeds = " or ".join(map(str, sorted({row["seeds"] for row in rows})))
+    yield f"{metric_name(report).capitalize()} in percent{_averaged(report)}" + (
+        ", with one seed." if seeds == "1" else f": the best of {seeds} seeds (their mean)."
+    )
+    axes = {row["over"].rpartition(".")[2] for row in rows if row["over"]}
+    trained: dict[str, list[str]] = {}
+    for name, own in columns.items():
+        for axis, (low, high) in union(row["trained_range"] for row in own).items():
+            if axis in axes:
+                extent = f"{report.wording.field(axis)} {low:g}" + f" to {high:g}" * (high > low)
+                trained.setdefault(extent, []).append(name)
+    for extent, names in trained.items():
+        yield f"Trained on {extent}" + f": {'; '.join(names)}" * (len(names) < len(columns)) + "."
+    yield _decoding_note(report, rows)
     if any(row["unanswered"] for row in rows):
-        notes.append("Problems without an answer score 0.")
-    for name in columns:
-        marks = {mark for own in lines.values() if name in own for mark in own[name]["marks"]}
-        if shown := ", ".join(sorted(marks - {BEYOND_TRAINING_MARK})):
-            notes.append(f"Marks of {name}: {shown}.")
-    headings = [TASK, *["over"] * spans, *columns, "best constant"]
-    return Table("Tasks and pipelines", headings, cells, 1 + spans, " ".join(notes))
+        yield "A problem without an answer scores 0."
+    if any(0 < row["not_tried"] < row["n"] for row in rows):
+        yield "* Some problems were unsupported or invalid, or ended in an error."
+    for name, own in columns.items():
+        marks = {mark for row in own for mark in row["marks"]} - {BEYOND_TRAINING_MARK}
+        yield f"Marks of {name}: {', '.join(sorted(marks))}." * bool(marks)
 
 
 def _task_of(report: Totals, series: str) -> str:
@@ -159,7 +197,8 @@ def _points(share: float) -> str:
 def _best_and_mean(row: Row) -> str:
     if row["unanswered"] == row["n"]:
         return "no answers"
-    return _points(row["best"]) + f" ({_points(row['mean'])})" * (row["seeds"] > 1)
+    mean = f" ({_points(row['mean'])})" * (row["seeds"] > 1)
+    return _points(row["best"]) + mean + "*" * bool(row["not_tried"])
 
 
 def _span(report: Totals, row: Row) -> str:
@@ -218,7 +257,16 @@ def summary_table(report: Totals) -> Table:
         lines = {(*key, ", ".join(sorted(graded.get(key, ())))): own for key, own in lines.items()}
     cells = [[*key, *(own.get(heading, "") for heading in headings)] for key, own in lines.items()]
     title = f"{metric_name(report).capitalize()} in percent, with 95% intervals"
-    return Table(title, [*keys, *headings], cells, len(keys), methods(report.rows))
+    table = Table(title, [*keys, *headings], cells, len(keys), methods(report.rows))
+    if len(headings) > max(MOST_POINTS, len(cells)):
+        names = ["point", *(_joined(*key) for key in lines)]
+        points = [[at, *(own.get(at, "") for own in lines.values())] for at in headings]
+        table = table._replace(headings=names, rows=points, keys=1)
+    return _noted(table, _decoding_note(report, report.rows))
+
+
+def _noted(table: Table, note: str) -> Table:
+    return table._replace(note=f"{table.note} {note}".strip())
 
 
 def methods(rows: Iterable[Row]) -> str:

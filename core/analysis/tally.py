@@ -149,6 +149,7 @@ class Tally:
             },
             "marks": dict(sorted(summary.marks.items())),
             "counts": dict(sorted(summary.counts.items())),
+            "decoding": decodings(each.cell.decoding for each in self._all),
             "within_training": not self.beyond if self.measured or self.beyond else None,
             "trained_range": {measure: list(ends) for measure, ends in trained.items()},
         }
@@ -188,6 +189,11 @@ def _accuracy(samples: Sequence[Sample]) -> float:
 def criteria(tallies: Iterable[Tally | None]) -> str | None:
     """Name the criteria by which these rows were graded."""
     return ", ".join(sorted({name for each in tallies if each for name in each.criteria})) or None
+
+
+def decodings(names: Iterable[str | None]) -> str | None:
+    """Name the ways in which networks wrote some answers."""
+    return ", ".join(sorted({n for each in names if each for n in each.split(", ")})) or None
 
 
 def union(ranges: Iterable[Ranges]) -> Ranges:

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from nsr.core.analysis.intervals import differences
-from nsr.core.analysis.series import Outcomes, Run, Wording, coordinates, is_option, name_series
-from nsr.core.analysis.tally import Tally, criteria, token_score
+from nsr.core.analysis.series import Outcomes, Run, Wording, coordinates, name_series
+from nsr.core.analysis.tally import Tally, criteria, decodings, token_score, union
 from nsr.core.analysis.trees import MOST_PROBLEMS, TreeReader
 from nsr.core.experiments.folder import latest_records
 from nsr.core.experiments.manifest import Manifest
@@ -117,7 +117,7 @@ class Totals:
         self._leading = max(self.runs, key=lambda run: bool(run.manifest.report.published))
         self.spec = self._leading.manifest.report
         self.metric = self.spec.metric if metric is None else read_metric(metric)
-        self._swept = swept = _swept(self.runs)
+        swept = _swept(self.runs)
         self.has_tasks = TASK in swept
         """Whether an experiment has several tasks. They are never pooled."""
         self.by = _names(None, [TASK] * self.has_tasks + _names(by, self.spec.by or swept))
@@ -212,12 +212,11 @@ class Totals:
 
     def _is_size(self, name: str, rows: Sequence[Mapping[str, Any]]) -> bool:
         """A mean over the values of a solver's option would describe no solver."""
-        own = [each for each in self._swept if self.wording.is_of_task(each)]
-        is_swept = name in own if is_option(name) else any(n.endswith(f".{name}") for n in own)
-        is_compared = len(self.runs) > 1 and self.wording.is_of_task(name)
+        cell = self.tally_of(rows[0]).cells[0].cell
+        is_of_task = self.wording.is_of_task(name) or name in cell.options.get(cell.task, {})
         values = [row["by"][name] for row in rows if row["by"][name] is not None]
         is_numeric = all(type(value) in (int, float) for value in values)
-        return (is_swept or is_compared) and is_numeric and len(set(values)) > 1
+        return is_of_task and is_numeric and len(set(values)) > 1
 
     def _read(self, run: Run, names: list[str]) -> list[Outcomes]:
         cells = run.manifest.cells
@@ -326,6 +325,7 @@ def _summed(
         "points": len(rows),
         "n": sum(row["n"] for row in rows),
         "unanswered": sum(row["n"] - row["correct"] - row["wrong"] for row in rows),
+        "not_tried": sum(row["unsupported"] + row["invalid"] + row["error"] for row in rows),
         "seeds": len(scores),
         "best": max(scores),
         "mean": statistics.fmean(scores),
@@ -333,6 +333,10 @@ def _summed(
         "by_seed": by_seed,
         "best_constant": None if None in floors else statistics.fmean(floors),
         "marks": dict(sorted(marks.items())),
+        "decoding": decodings(row["decoding"] for row in rows),
+        "trained_range": {
+            name: list(ends) for name, ends in union(row["trained_range"] for row in rows).items()
+        },
     }
 
 

@@ -22,7 +22,7 @@ VERSION = 2
 NAME = "manifest.json"
 
 _PROJECT = "nsr-workbench"
-SOLVER_TRAITS = ("trusted_height", "trained_range", "deterministic")
+SOLVER_TRAITS = ("trusted_height", "trained_range", "deterministic", "decoding")
 
 
 class CellEntry(BaseModel):
@@ -45,6 +45,7 @@ class CellEntry(BaseModel):
     trained_range: dict[str, tuple[int | float, int | float]] | None = None
     """The least and the greatest of each measure, over the problems that the solver trained on."""
     deterministic: bool | None = None
+    decoding: str | None = None
 
 
 class TrainingEntry(BaseModel):

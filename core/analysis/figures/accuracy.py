@@ -120,7 +120,7 @@ def accuracy_figure(charts: Sequence[Chart]) -> Canvas:
         for chart, axes in zip(charts, panels, strict=True)
         for key in layer(chart, axes)
     ]
-    figure.add_legend(keys + left_out(charts))
+    figure.add_legend(keys + charts[0].decoding_keys() + left_out(charts))
     drawn = ("low", "unseen_accuracy", *_GUESSES)
     ys = [row[name] for row in report.rows for name in drawn if row[name] is not None]
     ys += [y for row in report.rows for y in row["trained_seeds"].values()]

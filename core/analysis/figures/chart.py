@@ -17,7 +17,8 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, MaxNLocator
 
 from nsr.core.analysis.series import is_option
-from nsr.core.analysis.tables import Row, is_lenient
+from nsr.core.analysis.tables import MOST_POINTS, Row, decoding_text, is_lenient
+from nsr.core.analysis.tally import decodings
 from nsr.core.analysis.totals import Totals
 from nsr.core.registry.files import STEPS
 from nsr.core.values.contracts import BEYOND_TRAINING_MARK, SEEN_IN_TRAINING_MARK
@@ -36,7 +37,7 @@ _MARKERS, _DASHES = "osD^vP", ("-", "--", "-.", (0, (5, 1, 1, 1, 1, 1)))
 _INCHES_A_LETTER, _INCHES_A_LINE = 0.068, 0.185
 
 _MOST_LINES, _MOST_TICKS, _MOST_PANELS = 24, 16, 20
-_MOST_MARKERS, _LOG_RATIO = 20, 20
+_LOG_RATIO = 20
 _LETTERS_ACROSS = 50
 # The figure shows these in other ways.
 _DRAWN_MARKS = {BEYOND_TRAINING_MARK, SEEN_IN_TRAINING_MARK}
@@ -133,6 +134,7 @@ class Chart:
         self.title = "" if task is None else printable(self.words.value(task))
         self.field = fields[0] if fields else ""
         self.axis = printable(self.words.field(self.field))
+        self._decodings = {row["decoding"] for row in report.rows} - {None}
         self._place_values(rows)
         named: dict[str, list[Row]] = {}
         for row in rows:
@@ -150,6 +152,11 @@ class Chart:
     @property
     def rows(self) -> list[Row]:
         return [row for line in self.lines for row in line.rows]
+
+    def decoding_keys(self) -> list[Key]:
+        """Say once how the networks wrote, unless each line has to say it."""
+        shared = self._decodings if len(self._decodings) == 1 else ()
+        return [note(printable(f"networks write {decoding_text(each)}")) for each in shared]
 
     def value(self, row: Row) -> Any:
         return row["by"].get(self.field, "")
@@ -199,7 +206,7 @@ class Chart:
         self.ticks = sorted((self.places[text], self.words.value(v)) for text, v in values.items())
         xs = [x for x, _ in self.ticks]
         self.is_log = self.is_curve and _calls_for_log(xs)
-        self.is_dense = self.is_curve and len(xs) > _MOST_MARKERS
+        self.is_dense = self.is_curve and len(xs) > MOST_POINTS
         """Markers and bars would run into each other."""
         self.gap = min(itertools.starmap(self._distance, itertools.pairwise(xs)), default=1.0)
 
@@ -222,6 +229,8 @@ class Chart:
         marks = sorted({mark for row in rows for mark in row["marks"]} - _DRAWN_MARKS)
         notes = [self.words.own.get(mark, mark.replace("-", " ")) for mark in marks]
         notes += sorted({f"criterion {row['criterion']}" for row in rows if is_lenient(row)})
+        if len(self._decodings) > 1 and (own := decodings(row["decoding"] for row in rows)):
+            notes.append(decoding_text(own))
         steps = {row["training_steps"] for row in rows}
         is_said = name in self.words.own.values() or self.words.field(STEPS) in name
         if len(steps) == 1 and None not in steps and not is_said:
@@ -239,7 +248,7 @@ def charts_of(report: Totals) -> list[Chart]:
     styles = line_styles({line.name: _traits(report, line) for _, line in lines})
     for chart, line in lines:
         line.style = styles[line.name] | ({} if chart.is_curve else {"linestyle": ""})
-        if chart.is_dense and len(line.rows) > _MOST_MARKERS:
+        if chart.is_dense and len(line.rows) > MOST_POINTS:
             line.style["markevery"] = (0.03 * chart.lines.index(line), 0.15)
     return charts
 
