@@ -26,6 +26,7 @@ SIDES = ESTIMATE, WORST, BEST = range(3)
 _UNSEEN = 3
 _Z = 1.96
 _TINY = 1e-12
+_RISKS_REMEMBERED = 100_000
 
 Shape = tuple[Any, ...]
 """A step's height, and perhaps its operator and right answer."""
@@ -98,6 +99,7 @@ def _race(vote: Vote, rivals: float) -> tuple[np.ndarray, np.ndarray]:
     picks[:, 0] = -1
     ranked = np.sort((picks == np.arange(math.ceil(rivals) + 1)).cumsum(1), axis=2)
     first, second, wrong = ranked[..., -1], ranked[..., -2], np.arange(size)
+    tie = 1 - 1 / (1 + (ranked == first[..., None]).sum(2))  # A tie goes to whichever came first.
     losing, running = np.zeros((size, size)), np.zeros((size, size))
     still, lost = np.tile(1.0 * (wrong == 0), (samples, 1)), np.zeros(size)
     running[0, 0] = 1
@@ -107,7 +109,7 @@ def _race(vote: Vote, rivals: float) -> tuple[np.ndarray, np.ndarray]:
         is_lost = first - np.maximum(right, second) >= lead
         lost += (still * is_lost).mean(0)
         still *= ~is_lost & (right - first < lead)
-        losing[n] = lost + (still * (np.sign(first - right) + 1) / 2).mean(0)
+        losing[n] = lost + (still * np.where(first == right, tie, first > right)).mean(0)
         running[n] = still.mean(0)
     return losing, running
 
@@ -153,7 +155,11 @@ class ErrorModel:
             agreed, compared = _agreement(each)
             self._agreed += agreed / max(1, compared)
             self._compared += compared > 0
+        retried = any(each.wrong and each.asked > 1 for each in counts.by_text.values())
+        self.is_sticking_unknown = bool(self.wrong) and not (retried or is_deterministic)
         self._evidence = lru_cache(None)(self._count_evidence)
+        # Steps that were never measured differ only in their shape.
+        self._risk = lru_cache(_RISKS_REMEMBERED)(self._assess)
 
     def _count_evidence(self, height: int) -> tuple[int, int]:
         """Count the draws and the distinct steps that are at least as tall."""
@@ -161,7 +167,10 @@ class ErrorModel:
         return sum(self.asked_at[h] for h in taller), sum(self._distinct_at[h] for h in taller)
 
     def risk(self, text: str, shape: Shape, vote: Vote) -> Risk:
-        own = self._by_text.get(text)
+        return self._risk(text if text in self._by_text else None, shape, vote)
+
+    def _assess(self, text: str | None, shape: Shape, vote: Vote) -> Risk:
+        own = None if text is None else self._by_text[text]
         outcomes = [self._after_vote(own, shape, vote, side) for side in SIDES]
         asked, distinct = self._evidence(shape[0])
         slip = 0.0 if self._is_deterministic else min(1.0, _UNSEEN / max(1, asked))
@@ -218,7 +227,10 @@ class ErrorModel:
                 continue
             elsewhere = (self.wrong - own.wrong + 1) / (self.asked - own.asked + 2)
             luck = repeated * bdtrc(own.wrong - 1, own.asked, min(0.5, elsewhere))
-            if self._is_deterministic or (own.asked > 2 and luck < 0.05):
+            # Where errors stick to many steps, a few draws are enough to tell.
+            rate = self._chances[0].of(own, (own.height, own.operator, own.expected), BEST).mean
+            is_usual = rate * times / own.wrong > 1 - rate
+            if self._is_deterministic or (own.asked > 2 and (luck < 0.05 or is_usual)):
                 yield text, own, answer
 
 

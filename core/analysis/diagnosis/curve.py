@@ -4,45 +4,35 @@ import itertools
 import json
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
-from random import Random
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from scipy.optimize import nnls
 
-from nsr.core.analysis.diagnosis.chances import ESTIMATE, SIDES, ErrorModel, Vote
-from nsr.core.analysis.diagnosis.predictor import Forecast, Predictor, recursion_of
-from nsr.core.analysis.diagnosis.survey import Cell, Cells, Row, StepCounts, shares, whole_step
+from nsr.core.analysis.diagnosis.chances import ESTIMATE, SIDES, ErrorModel
+from nsr.core.analysis.diagnosis.pilot import USAGE, Forecaster, Layout, Pilot
+from nsr.core.analysis.diagnosis.predictor import Forecast
+from nsr.core.analysis.diagnosis.survey import Cell, Cells, Row, shares
 from nsr.core.analysis.intervals import wilson
 from nsr.core.experiments.manifest import CellEntry
 from nsr.core.experiments.restoring import Restorer
-from nsr.core.pipeline.problems import parse_item
 from nsr.core.registry.components import ComponentInfo
 from nsr.core.registry.registry import Registry
 from nsr.core.registry.settings import Setting, build_options
-from nsr.core.specs.abilities import Decomposable
 from nsr.core.specs.solver import Voting
-from nsr.core.specs.task import Parser
-from nsr.core.values.contracts import HEIGHT_DETAIL
 from nsr.core.values.errors import NsrError
-from nsr.core.values.hashes import derive_seed
-from nsr.core.values.items import Item
-from nsr.core.values.records import DRAWS_FIELD, RIGHT, STEPS_FIELD, WRONG, step_rows
+from nsr.core.values.records import STEPS_FIELD
 from nsr.core.values.text import counted
 
 Axes = Mapping[str, Sequence[Any]]
 
-# For each cell. The trials keep the simulation's own standard error under a point.
-_MOST_PROBLEMS, _LEAST_PROBLEMS = 1000, 100
-_TRIALS, _LEAST_TRIALS = 4000, 16
+_MOST_PROBLEMS, _LEAST_PROBLEMS = 1000, 100  # For each cell.
 _FEW_ERRORS = 10
 # An error met once in all the measured steps would cost a problem this share of them 5 points.
 _LARGE_SHARE = 0.05
-_USAGE = ("calls", "input_tokens", "output_tokens", "cost")
-_MOST_USAGES, _OUTVOTED_KEPT = 20_000, 100
+_OUTVOTED_KEPT = 100
 
 
 def voting_strategy(axis: str, registry: Registry) -> ComponentInfo | None:
@@ -52,88 +42,6 @@ def voting_strategy(axis: str, registry: Registry) -> ComponentInfo | None:
     except NsrError:
         return None
     return strategy if issubclass(strategy.load(), Voting) else None
-
-
-class _Layout:
-    """Where a pipeline recurses, and the votes on each step and around the recursion."""
-
-    def __init__(self, entry: CellEntry, registry: Registry) -> None:
-        self.recursion = recursion_of(entry, registry)
-        self.steps = 0 if self.recursion is None else self.recursion + 1
-        """The position of whatever answers the steps."""
-        self.votes = {
-            position: Vote(*cls.vote_rule(cls.Options(**entry.options[name])))
-            for position, name in enumerate(entry.strategies)
-            if issubclass(cls := registry.find("strategy", name).load(), Voting)
-        }
-
-
-class _Pilot:
-    """What the records of one solver tell: how its draws fare, and what each costs."""
-
-    def __init__(self, entry: CellEntry, layout: _Layout) -> None:
-        self.is_recursive, self.splits = layout.recursion is not None, False
-        self.is_deterministic = bool(entry.deterministic)
-        self._entry, self._layout = entry, layout
-        self._counts: dict[str, StepCounts] = defaultdict(StepCounts)
-        self._usages: dict[str, list[list[float]]] = defaultdict(list)
-
-    @property
-    def has_draws(self) -> bool:
-        """Whether a vote on each step was opened. If not, its results count as single draws."""
-        return DRAWS_FIELD in self._counts
-
-    def add(self, record: Mapping[str, Any]) -> None:
-        steps = list(step_rows(record)) if self.is_recursive else [whole_step(record)]
-        self.splits |= bool(record.get("step_cases"))
-        if self._entry.deterministic is None:  # Only then does recursion share its calls.
-            answered = sum(row.times for row in steps if row.verdict in (RIGHT, WRONG))
-            self.is_deterministic |= 0 < record["calls"] < answered
-        found = {STEPS_FIELD: steps}
-        if vote := self._layout.votes.get(self._layout.steps):
-            # A step that is refused never reaches the vote, and would be refused at every draw.
-            refused = [s._replace(times=vote.most) for s in steps if s.verdict == "unsupported"]
-            draws = list(step_rows(record, DRAWS_FIELD))
-            if draws or self.has_draws:
-                found = {DRAWS_FIELD: draws + refused}
-        for name, rows in found.items():
-            for row in rows:
-                self._counts[name].add(row if row.height is not None else row._replace(height=0))
-            if record["calls"] and len(self._usages[name]) < _MOST_USAGES:
-                texts = [(row.step or "", row.times) for row in rows]
-                self._usages[name].append(
-                    [*_work(texts), *_work([(text, 1) for text in dict(texts)])]
-                    + [record.get(each) or 0 for each in _USAGE]
-                )
-
-    @cached_property
-    def model(self) -> ErrorModel:
-        counts = self._counts.get(DRAWS_FIELD) or self._counts[STEPS_FIELD]
-        return ErrorModel(counts, self.is_deterministic)
-
-    @cached_property
-    def prices(self) -> np.ndarray:
-        """Give each of ``_USAGE`` for a draw and for a character, since deep steps are longer."""
-        rows = np.array(self._usages[DRAWS_FIELD if self.has_draws else STEPS_FIELD], float)
-        if not len(rows):
-            return np.zeros((len(_USAGE), 2))
-        work, (calls, *spent) = rows[:, :2], rows[:, 4:].T
-        if self.is_deterministic:
-            opened = self._layout.steps + self.has_draws
-            votes = (vote for at, vote in self._layout.votes.items() if at < opened)
-            work = rows[:, 2:4] * math.prod(vote.lead or vote.most for vote in votes)
-        return np.array([[calls.sum() / work[:, 0].sum(), 0], *(nnls(work, y)[0] for y in spent)])
-
-    def usage(self, forecast: Forecast) -> np.ndarray:
-        draws = [
-            (text, risk.draws * (1 if self.is_deterministic else times))
-            for text, risk, times in forecast.risks
-        ]
-        return self.prices @ np.array(_work(draws)) * forecast.reductions
-
-
-def _work(draws: Sequence[tuple[str, float]]) -> tuple[float, float]:
-    return sum(times for _, times in draws), sum(times * len(text) for text, times in draws)
 
 
 @dataclass
@@ -151,11 +59,14 @@ class _Point:
     chances: np.ndarray = field(default_factory=lambda: np.zeros(len(SIDES)))
     unseen: float = 0
     """What errors that were never seen could take from the chances."""
-    usage: np.ndarray = field(default_factory=lambda: np.zeros(len(_USAGE)))
+    usage: np.ndarray = field(default_factory=lambda: np.zeros(len(USAGE)))
     doubts: dict[str, list[float]] = field(default_factory=dict)
     """For a step that may be wrong every time: its chances of that, and what depends on it."""
+    most_steps: int = 0
+    is_guessed: bool = False
+    """Whether it has steps taller than any that was measured."""
 
-    def add(self, forecast: Forecast | None, pilot: _Pilot) -> None:
+    def add(self, forecast: Forecast | None, pilot: Pilot) -> None:
         self.tried += 1
         if forecast is None:
             return
@@ -163,7 +74,9 @@ class _Point:
         self.chances += forecast.chances
         self.usage += pilot.usage(forecast)
         spared, chance = 1.0, forecast.chances[ESTIMATE]
-        for text, risk, times in forecast.risks:
+        self.most_steps = max(self.most_steps, sum(step.times for step in forecast.steps))
+        for text, risk, times, _ in forecast.steps:
+            self.is_guessed |= not risk.is_measured
             spared *= min((1 - risk.slip) ** times, 1 - risk.flaw)
             if risk.flaw + risk.doubt > 1e-6:
                 own = self.doubts.setdefault(text, [risk.flaw, risk.doubt, 0.0, 0.0])
@@ -187,10 +100,6 @@ class _Point:
         return mean, max(0.0, mean - below), min(1.0, mean + above)
 
 
-Forecaster = Callable[[Any, int], Forecast | None]
-"""Takes a record or a problem, and its number."""
-
-
 class Curve:
     """Learns from the cells at the values in ``fit``, apart for each ``Cell.solver``."""
 
@@ -199,25 +108,20 @@ class Curve:
         self._fitted = {c for c in cells.all if all(c.point.get(k) in v for k, v in fit.items())}
         if not self._fitted:
             raise NsrError(f"the run has no point with those values of {', '.join(fit)}")
-        self._pilots: dict[str, _Pilot] = {}
+        self._pilots: dict[str, Pilot] = {}
         for cell, record in cells.records():
             is_traced = STEPS_FIELD in record or not cell.entry.strategies
             if cell in self._fitted and is_traced and record["status"] != "invalid":
                 if cell.solver not in self._pilots:
-                    layout = _Layout(cell.entry, restorer.registry)
-                    self._pilots[cell.solver] = _Pilot(cell.entry, layout)
+                    self._pilots[cell.solver] = Pilot(cell.entry, restorer.registry)
                 self._pilots[cell.solver].add(record)
         self._known = [cell for cell in cells.all if cell.solver in self._pilots]
         self._points: dict[str, _Point] = {}
-        self._most_steps: Counter[str] = Counter()
-        self._guessed: dict[str, None] = {}
         self._skipped: dict[str, None] = {}
+        self._revoted: dict[Cell, None] = {}
 
     def add_measured(self) -> None:
-        @lru_cache(16)
-        def forecaster(cell: Cell) -> Forecaster:
-            return self._forecaster(cell, cell.entry, self._restorer.parser(cell.entry))
-
+        forecaster = lru_cache(16)(lambda cell: self._forecaster(cell, cell.entry, {}))
         tried: Counter[Cell] = Counter()
         for cell, record in self._cells.records():
             if (pilot := self._pilots.get(cell.solver)) is None:
@@ -228,33 +132,40 @@ class Curve:
             point.in_sample |= cell in self._fitted
             tried[cell] += 1
             if tried[cell] <= _MOST_PROBLEMS or point.tried < _LEAST_PROBLEMS:
-                point.add(forecaster(cell)(record, record["number"]), pilot)
+                point.add(forecaster(cell).of_record(record), pilot)
 
     def add_unrun(self, axes: Axes) -> None:
         """Predict on the problems that the run would have had at these values of its options."""
-        registry, done, varied = self._restorer.registry, set(), 0
+        registry = self._restorer.registry
         voting = {name: vote for name in axes if (vote := voting_strategy(name, registry))}
+        planned: dict[str, tuple[Cell, CellEntry, Row, Row]] = {}
+        unused = {(name, str(value)): "" for name in voting for value in axes[name]}
+        """Why a value gave no point. One that fits only some of the others is no mistake."""
         # Runs with different votes share their first draws, so the fullest one speaks for all.
         cells = sorted(self._known, key=lambda cell: -self._pilots[cell.solver].model.asked)
         for cell, values in itertools.product(cells, itertools.product(*axes.values())):
-            changes, entry = dict(zip(axes, values, strict=True)), cell.entry
-            where = {**cell.point, **changes}
+            changes = dict(zip(axes, values, strict=True))
+            own = unused.keys() & {(name, str(value)) for name, value in changes.items()}
             try:
-                if voting:
-                    entry, typed = self._revote(cell, voting, changes)
-                    where |= typed
+                entry, typed = self._revote(cell, voting, changes) if voting else (cell.entry, {})
             except NsrError as error:
                 self._skipped[str(error)] = None
+                unused |= dict.fromkeys(own, str(error))
                 continue
-            varied += 1
+            unused = {key: reason for key, reason in unused.items() if key not in own}
+            where = {**cell.point, **changes, **typed}
             if changes := {name: each for name, each in changes.items() if name not in voting}:
                 where.pop("data", None)
             key = json.dumps([cell.pipeline, entry.checkpoint, entry.seed, where], sort_keys=True)
-            if key not in done:
-                done.add(key)
-                self._add_cell(cell, entry, changes, where)
-        if self._skipped and not varied:
-            raise NsrError("\n".join(self._skipped))
+            planned.setdefault(key, (cell, entry, changes, where))
+        if reason := next(filter(None, unused.values()), None):
+            raise NsrError(reason)
+        self._revoted = {each[0]: None for each in planned.values() if voting}
+        if len(voting) == len(axes):
+            self._add_stored(planned.values())
+        else:
+            for each in planned.values():
+                self._add_drawn(*each)
 
     def _revote(
         self, cell: Cell, voting: Mapping[str, ComponentInfo], changes: Mapping[str, Any]
@@ -266,7 +177,7 @@ class Curve:
         given = entry.options.get(name, {}) | {key: changes[axis] for axis, key in keys.items()}
         settings = [Setting(strategy.name, key, value) for key, value in given.items()]
         options = build_options(strategy.name, strategy.load().Options, settings).model_dump()
-        steps = _Layout(entry, self._restorer.registry).steps
+        steps = Layout(entry, self._restorer.registry).steps
         if name not in strategies:
             strategies.insert(steps, name)
         elif name in strategies[steps + 1 :]:
@@ -276,25 +187,35 @@ class Curve:
         update = {"strategies": strategies, "options": entry.options | {name: options}}
         return entry.model_copy(update=update), {axis: options[key] for axis, key in keys.items()}
 
-    def _add_cell(
-        self, cell: Cell, entry: CellEntry, changes: Mapping[str, Any], where: dict[str, Any]
-    ) -> None:
-        parser = self._restorer.parser(cell.entry, changes)
-        forecaster, task = self._forecaster(cell, entry, parser), parser.task
+    def _add_stored(self, plans: Iterable[tuple[Cell, CellEntry, Row, Row]]) -> None:
+        """Only the vote changes, so the problems are the run's own."""
+        by_cell, tried = defaultdict(list), Counter[Cell]()
+        for cell, entry, _, where in plans:
+            by_cell[cell].append((entry, where))
+
+        @lru_cache(4)
+        def variants(cell: Cell) -> list[tuple[Forecaster, Row]]:
+            return [(self._forecaster(cell, entry, {}), where) for entry, where in by_cell[cell]]
+
+        for cell, record in self._cells.records():
+            tried[cell] += 1
+            for forecaster, where in variants(cell) if tried[cell] <= _MOST_PROBLEMS else ():
+                if not (point := self._point(cell, self._cells.place(where, record))).records:
+                    point.planned += 1
+                    point.add(forecaster.of_record(record), self._pilots[cell.solver])
+
+    def _add_drawn(self, cell: Cell, entry: CellEntry, changes: Row, where: Row) -> None:
+        forecaster = self._forecaster(cell, entry, changes)
+        task = forecaster.parser.task
         unset = {key for key, value in task.options if value is None}
         where |= {name: None for name in where if name.rpartition(".")[2] in unset}
         is_placed = where.keys() >= {*self._cells.by}
-        problems: Iterator[Any] = (
-            (task.sample(entry.seed, n) for n in range(1, max(entry.n, _LEAST_PROBLEMS) + 1))
-            if changes
-            else (record for own, record in self._cells.records() if own is cell)
-        )
-        for number, each in enumerate(itertools.islice(problems, _MOST_PROBLEMS), 1):
-            measures = {} if is_placed else task.describe(each) if changes else each
-            point = self._point(cell, self._cells.place(where, measures))
-            if not point.records:
+        for number in range(1, min(max(entry.n, _LEAST_PROBLEMS), _MOST_PROBLEMS) + 1):
+            problem = task.sample(entry.seed, number)
+            measures = {} if is_placed else task.describe(problem)
+            if not (point := self._point(cell, self._cells.place(where, measures))).records:
                 point.planned += number <= entry.n
-                point.add(forecaster(each, number), self._pilots[cell.solver])
+                point.add(forecaster.of_problem(problem, number), self._pilots[cell.solver])
             elif is_placed:
                 break
 
@@ -304,50 +225,20 @@ class Curve:
             self._points[key] = _Point(cell.pipeline, by, self._pilots[cell.solver].is_recursive)
         return self._points[key]
 
-    def _forecaster(self, cell: Cell, entry: CellEntry, parser: Parser[Any]) -> Forecaster:
-        pilot, registry = self._pilots[cell.solver], self._restorer.registry
-        layout, task = _Layout(entry, registry), parser.task
-        is_open = pilot.has_draws or entry.strategies != cell.entry.strategies
-        vote = layout.votes[layout.steps] if is_open else Vote()
-        predictor = None
-        if pilot.is_recursive:
-            predictor = Predictor(entry, task, pilot.model, vote, pilot.splits, registry)
-        trials = max(_LEAST_TRIALS, _TRIALS // max(entry.n, _LEAST_PROBLEMS // 5))
-
-        def forecast(given: Any, number: int) -> Forecast | None:
-            is_record = isinstance(given, dict) and "cell" in given
-            if is_record and given["status"] == "invalid":
-                return Forecast([0.0] * len(SIDES))
-            if predictor is None and is_record:
-                return _whole(pilot.model, vote, given["input"], given.get(HEIGHT_DETAIL) or 0)
-            if predictor is None:
-                assert isinstance(task, Decomposable)
-                return _whole(pilot.model, vote, str(given), task.to_tree(given).height)
-            if is_record and (item := parse_item(parser, Item(given["input"]))).error:
-                return None
-            rng = Random(derive_seed(entry.seed, "prediction", number))
-            found = predictor.forecast(item.problem if is_record else given, trials, rng)
-            self._note(cell.pipeline, found)
-            return found
-
-        return forecast
-
-    def _note(self, pipeline: str, forecast: Forecast) -> None:
-        steps = sum(times for _, _, times in forecast.risks)
-        self._most_steps[pipeline] = max(self._most_steps[pipeline], steps)
-        if not all(risk.is_measured for _, risk, _ in forecast.risks):
-            self._guessed[pipeline] = None
+    def _forecaster(self, cell: Cell, entry: CellEntry, changes: Row) -> Forecaster:
+        parser = self._restorer.parser(cell.entry, changes)
+        return Forecaster(self._pilots[cell.solver], entry, parser, self._restorer.registry)
 
     def rows(self) -> Iterator[Row]:
         for point in sorted(self._points.values(), key=self._order):
-            figures: list[Any] = [None] * (3 + len(_USAGE))
+            figures: list[Any] = [None] * (3 + len(USAGE))
             if 10 * point.known >= 9 * point.tried:
                 usage = (float(f"{each:.6g}") for each in point.usage / point.known)
                 figures = [*point.band(), *usage]
             yield {
                 "pipeline": point.pipeline,
                 "by": point.by,
-                **dict(zip(("predicted", "low", "high", *_USAGE), figures, strict=True)),
+                **dict(zip(("predicted", "low", "high", *USAGE), figures, strict=True)),
                 "accuracy": point.correct / point.records if point.records else None,
                 "in_sample": point.in_sample,
                 "basis": "steps" if point.is_recursive else "whole problems",
@@ -375,7 +266,14 @@ class Curve:
     def caveats(self) -> Iterator[str]:
         """Say what was left out, and why a band is wide."""
         yield from (f"some points are left out: {reason}" for reason in self._skipped)
-        for name in self._guessed:
+        blind = (c for c in self._revoted if self._pilots[c.solver].model.is_sticking_unknown)
+        for name in dict.fromkeys(cell.pipeline for cell in blind):
+            yield (
+                f"no step that '{name}' got wrong was asked again, so nothing says whether votes "
+                "would mend it; make the pilot with a vote"
+            )
+        points = self._points.values()
+        for name in dict.fromkeys(point.pipeline for point in points if point.is_guessed):
             yield (
                 f"'{name}' would get steps of a height that was not measured, so its prediction "
                 "is probably too high; measure a deeper point"
@@ -385,25 +283,14 @@ class Curve:
             if (pilot := self._pilots[cell.solver]).is_recursive:
                 fewest[cell.pipeline].append(pilot.model)
         for name, models in fewest.items():
+            most = max((each.most_steps for each in points if each.pipeline == name), default=0)
             if (model := min(models, key=lambda each: each.wrong)).wrong < _FEW_ERRORS:
                 yield (
                     f"the prediction for '{name}' rests on {counted(model.wrong, 'wrong step')} in "
                     f"{model.asked:,}, so it is rough wherever a problem has many steps"
                 )
-            elif (most := self._most_steps[name]) > _LARGE_SHARE * model.asked:
+            elif most > _LARGE_SHARE * model.asked:
                 yield (
                     f"problems for '{name}' have up to {most:,} steps, and only {model.asked:,} "
                     "were measured, so errors too rare to have shown may lower its accuracy"
                 )
-
-
-def _whole(model: ErrorModel, vote: Vote, text: str, height: int) -> Forecast | None:
-    """Without recursion nothing compounds, so only the heights that were measured are known."""
-    if not (asked := model.asked_at[height]):
-        return None
-    risk = model.risk(text, (height,), vote)
-    if vote.most > 1:
-        return Forecast([max(0.0, 1 - sum(each)) for each in risk.chances], [(text, risk, 1)])
-    right = asked - model.wrong_at[height]
-    risk = risk._replace(slip=0.0, flaw=0.0, doubt=0.0)  # The interval allows for them.
-    return Forecast([right / asked, *wilson(right, asked)], [(text, risk, 1)])

@@ -235,8 +235,8 @@ def diagnosis_tables(diagnosis: Diagnosis) -> Iterator[Table]:
         "measured": _share("accuracy"),
         "off by": _gap,
         "fit": _sample,
-        "calls each": lambda row: row["calls"] and f"{row['calls']:,.1f}",
-        "cost each": lambda row: f"{row['cost']:,.4f}" if row["cost"] else "",
+        "calls each": lambda row: None if row["calls"] is None else f"{row['calls']:,.1f}",
+        "cost each": _cost,
     }
     blamed = [row for row in diagnosis.failures if row["node"] is not None or row["case"]]
     # Without recursion, a prediction for a point that was run only repeats what was measured.
@@ -338,6 +338,14 @@ def _predicted(row: Row) -> str:
 
 def _band(row: Row) -> str:
     return "" if row["low"] is None else f"{percent(row['low'])} to {percent(row['high'])}"
+
+
+def _cost(row: Row) -> str:
+    """A run without prices has only tokens to show."""
+    if cost := row["cost"]:
+        return f"{cost:,.2f}" if cost >= 1 else f"{cost:.3g}"
+    tokens = (row["input_tokens"] or 0) + (row["output_tokens"] or 0)
+    return f"{tokens:,.0f} tokens" if tokens else ""
 
 
 def _sample(row: Row) -> str:

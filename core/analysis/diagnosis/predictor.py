@@ -3,8 +3,8 @@
 import itertools
 import json
 import math
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from random import Random
 from typing import Any, NamedTuple
@@ -36,13 +36,22 @@ _STEPS_REMEMBERED = 100_000
 _POOL_FACTOR = 6
 
 
+class Met(NamedTuple):
+    """Equal steps of one problem."""
+
+    text: str
+    risk: Risk
+    times: int
+    reached: float
+    """How many of them are asked, given that a step with no answer ends the problem."""
+
+
 class Forecast(NamedTuple):
     """For one problem."""
 
     chances: Sequence[float]
     """Of a right answer, on each of ``SIDES``."""
-    risks: Sequence[tuple[str, Risk, int]] = ()
-    """Each distinct step, and how often it comes."""
+    steps: Sequence[Met] = ()
     reductions: float = 1
     """How often the outer strategies go through those steps."""
 
@@ -196,8 +205,7 @@ class Predictor:
         except LimitError:
             return Forecast([0.0] * len(SIDES))  # The run itself would have stopped at this limit.
         chances = [sum(id(each) in right for each in own) / trials for own in sides]
-        times, risks = Counter(each.text for each in met), {each.text: each.risk for each in met}
-        return Forecast(chances, [(text, risks[text], n) for text, n in times.items()], reductions)
+        return Forecast(chances, met, reductions)
 
     def _through_outer(
         self, problem: Any, answers: list[Any], trials: int, rng: Random
@@ -208,21 +216,19 @@ class Predictor:
         attempts = self._outer.solve(requests)
         return [each.answer for each in attempts], sum(a.usage.calls for a in attempts) / trials
 
-    def _answers(
-        self, problem: Any, trials: int, rng: Random
-    ) -> tuple[list[Any], Collection[_Question]]:
+    def _answers(self, problem: Any, trials: int, rng: Random) -> tuple[list[Any], list[Met]]:
         (planned,) = self._recursion.solve([Request(problem, keep_steps=True)])
         if planned.failure:
-            return [None] * len(SIDES) * trials, ()
-        answers, met = [], list[_Question]()
+            return [None] * len(SIDES) * trials, []
+        answers, met = [], dict[str, Met]()
         for _, own in itertools.groupby(planned.steps, lambda step: id(step.whole)):
             steps = list(own)
             assert steps[0].whole is not None
             tree, path = self._task.to_tree(steps[0].whole.problem), self._simulation.path(steps)
             answers.append(self._simulation.answers(tree, path, trials, rng))
-            met += path.values()
+            _count(met, steps, path)
         if planned.steps[0].case is None:
-            return answers[0], met
+            return answers[0], [*met.values()]
         conditions, combined = self._task.conditions(problem), dict[tuple[int, ...], Any]()
         results = []
         for cases in zip(*answers, strict=True):
@@ -230,7 +236,18 @@ class Predictor:
                 is_whole = all(each is not None for each in cases)
                 combined[key] = self._task.combine(conditions, cases) if is_whole else None
             results.append(combined[key])
-        return results, met
+        return results, [*met.values()]
+
+
+def _count(met: dict[str, Met], steps: Sequence[AskedStep], path: dict[int, _Question]) -> None:
+    going, fatal = 1.0, ERRORS.index(NO_ANSWER)
+    for _, wave in itertools.groupby(steps, lambda step: step.wave):
+        reached = going
+        for question in (path[step.node] for step in wave if step.node is not None):
+            text, risk = question.text, question.risk
+            *_, times, before = met.get(text, (0, 0.0))
+            met[text] = Met(text, risk, times + 1, before + reached)
+            going *= 1 - risk.chances[ESTIMATE][fatal]
 
 
 class _Planner(ReferenceSolver):

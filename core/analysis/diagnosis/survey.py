@@ -85,6 +85,10 @@ class Outcomes:
         return self.errors.total()
 
 
+def shape_of(row: StepRow) -> tuple[int, str | None, str]:
+    return row.height or 0, row.operator, json.dumps(row.expected if row.is_wrong else row.answer)
+
+
 class StepCounts:
     """The outcomes of each distinct step. Those that cannot recur are pooled by their shape."""
 
@@ -97,11 +101,7 @@ class StepCounts:
         if row.verdict == UNCHECKED or row.height is None:
             return
         if (own := self.by_text.get(row.step)) is None:
-            shape = (
-                row.height,
-                row.operator,
-                json.dumps(row.expected if row.is_wrong else row.answer),
-            )
+            shape = shape_of(row)
             if len(row.step) <= _LONGEST_STEP and len(self.by_text) < _MOST_STEPS:
                 own = self.by_text[row.step] = Outcomes(*shape)
             else:
