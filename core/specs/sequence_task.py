@@ -57,7 +57,11 @@ class Alphabet:
         """Write a text, a number or a sequence of symbols in the one standard way."""
         if isinstance(value, str) or not isinstance(value, Iterable):
             return self.gap.join(_text(value).split())
-        return self.gap.join(map(_text, value))
+        symbols = list(value)
+        try:
+            return self.gap.join(symbols)
+        except TypeError:
+            return self.gap.join(map(_text, symbols))
 
     def read(self, text: str) -> str:
         """Read symbols as people type them: in any case, with any spacing, or as a list."""

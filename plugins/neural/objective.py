@@ -1,5 +1,6 @@
 """What a sequence network learns: the tokens after ``=``, with extra practice where it is weak."""
 
+import math
 import operator
 from bisect import bisect_left
 from collections.abc import Iterator
@@ -21,6 +22,8 @@ _HARD_SHARE, _RESCORED = 0.02, 20_000
 _WORTH_A_PASS = 0.2
 # The curriculum's share of draws that make every length as likely falls from 1 to this.
 _LEAST_BALANCED, _BALANCED_STEPS = 0.25, 1000
+# Growing lengths begin with this share of the examples, and have all after this share of the steps.
+_FIRST_SHARE, _GROWN_AT = 0.1, 0.8
 
 
 class SequenceTrainingOptions(DataOptions, TrainingOptions):
@@ -55,19 +58,25 @@ class SequenceTrainingOptions(DataOptions, TrainingOptions):
         description="Prepare every example however few the steps, and search all generated ones "
         f"for low margins, not {_RESCORED:,}",
     )
-    sampling: Literal["uniform", "curriculum", "one-length"] = Field(
+    sampling: Literal["uniform", "curriculum", "one-length", "growing"] = Field(
         default="uniform",
         description="curriculum begins with every length as likely, and favours the very lowest "
-        "margins. one-length takes each batch from problems of one length",
+        "margins. one-length takes each batch from problems of one length, and growing does so "
+        "from the shortest ones first",
     )
 
 
 class AnswerObjective:
     def __init__(
-        self, model: nn.Module, examples: Examples, options: SequenceTrainingOptions, seed: int
+        self,
+        model: nn.Module,
+        examples: Examples,
+        options: SequenceTrainingOptions,
+        seed: int,
+        steps: int,
     ) -> None:
         self.state: dict[str, Tensor] = {}
-        self._model, self._options, self._seed = model, options, seed
+        self._model, self._options, self._seed, self._steps = model, options, seed, steps
         self._passes, rows, labels = Passes(model), examples.training, examples.step_labels
         targets = _answers(rows)
         if labels is not None:
@@ -75,7 +84,7 @@ class AnswerObjective:
         self._rows, self._targets = rows.to(self._passes.device), targets.to(self._passes.device)
         lengths = (rows != PAD).sum(1)
         self._by_length = (1 / lengths.bincount()[lengths].double()).cumsum(0)
-        self._problem_lengths = (rows == EQUALS).int().argmax(1)
+        self._sizes, self._shortest_first = (rows == EQUALS).int().argmax(1).sort(stable=True)
 
     def losses(self, step: int) -> Iterator[Tensor]:
         chosen = self._choose(step).to(self._rows.device)
@@ -89,10 +98,10 @@ class AnswerObjective:
         if share and step and step % self._options.rescore_steps == 0:
             self.state["hard"] = self._hardest(step)
         generator = self._generator("batch", step)
-        chosen = torch.randint(len(self._rows), (size,), generator=generator)
-        if self._options.sampling == "one-length":
-            (alike,) = (self._problem_lengths == self._problem_lengths[chosen[0]]).nonzero().T
-            chosen = alike[torch.randint(len(alike), (size,), generator=generator)]
+        if self._options.sampling in ("one-length", "growing"):
+            chosen = self._of_one_length(step, generator)
+        else:
+            chosen = torch.randint(len(self._rows), (size,), generator=generator)
         is_curriculum = self._options.sampling == "curriculum"
         if is_curriculum:
             count = round(size * max(_LEAST_BALANCED, 1 - step / _BALANCED_STEPS))
@@ -108,6 +117,15 @@ class AnswerObjective:
                 picks = torch.randint(len(hard), (count,), generator=generator)
             chosen[:count] = hard[picks]
         return chosen
+
+    def _of_one_length(self, step: int, generator: torch.Generator) -> Tensor:
+        share = 1.0
+        if self._options.sampling == "growing":
+            share = min(1, _FIRST_SHARE + (1 - _FIRST_SHARE) * step / (_GROWN_AT * self._steps))
+        place = torch.randint(math.ceil(share * len(self._rows)), (), generator=generator)
+        start, end = torch.searchsorted(self._sizes, self._sizes[place] + torch.arange(2)).tolist()
+        places = torch.randint(start, end, (self._options.batch,), generator=generator)
+        return self._shortest_first[places]
 
     def _hardest(self, step: int) -> Tensor:
         """A domain must be learned to its last problem. Of generated ones, a sample will do."""

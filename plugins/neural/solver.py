@@ -229,7 +229,7 @@ class SequenceSolver(NetworkSolver, Steppable):
         scored = min(scored, _MOST_GENERATED_SCORED) if source == "generated" else scored
         return training.fit(
             model,
-            AnswerObjective(model, examples, options, job.seed),
+            AnswerObjective(model, examples, options, job.seed, steps),
             config,
             steps,
             examples.fingerprint,

@@ -136,16 +136,17 @@ def attend(query: Tensor, key: Tensor, value: Tensor, slopes: Tensor | None, who
 
 
 def attend_both_ways(
-    query: Tensor, key: Tensor, value: Tensor, slopes: Tensor | None, is_token: Tensor
+    query: Tensor, key: Tensor, value: Tensor, slopes: Tensor | None, padding: Tensor | None
 ) -> Tensor:
-    """Mix as ``attend`` does, but over all of a row's tokens, where ``is_token`` is true."""
-    places, mixed = torch.arange(key.shape[2], device=key.device), []
-    for block, own in zip(query.split(_QUERY_BLOCK, 2), places.split(_QUERY_BLOCK), strict=True):
-        bias = torch.where(is_token[:, None, None], 0.0, -torch.inf)
-        if slopes is not None:
-            # Half a place less to the right, or it could not tell the two sides apart.
-            distance = own[:, None] - places
-            bias = bias - (distance.abs() - 0.5 * (distance < 0)) * slopes[:, None, None]
+    """Mix for the last tokens' queries over all of a row. ``padding`` is a bias that hides it."""
+    if slopes is None:
+        return scaled_dot_product_attention(query, key, value, padding)
+    places, mixed = torch.arange(key.shape[2], device=key.device).float(), []
+    blocks = query.split(_QUERY_BLOCK, 2), places[-query.shape[2] :].split(_QUERY_BLOCK)
+    for block, own in zip(*blocks, strict=True):
+        # A quarter of a place to the right, or it could not tell the two sides apart.
+        bias = (own[:, None] + 0.25 - places).abs() * -slopes[None, :, None, None]
+        bias = bias if padding is None else bias + padding
         mixed.append(scaled_dot_product_attention(block, key, value, bias.to(query.dtype)))
     return torch.cat(mixed, 2)
 
@@ -223,7 +224,7 @@ class Block(nn.Module):
     def __init__(self, shape: TransformerShape) -> None:
         super().__init__()
         width = shape.width
-        self.heads = shape.heads
+        self.heads, self.causal = shape.heads, shape.causal
         self.attention_norm = nn.LayerNorm(width)
         self.attention_in = nn.Linear(width, 3 * width)
         self.attention_out = nn.Linear(width, width)
@@ -236,18 +237,18 @@ class Block(nn.Module):
         slopes = alibi_slopes(shape.heads) if shape.positions == "alibi" else None
         self.register_buffer("slopes", slopes, persistent=False)
 
-    def forward(self, x: Tensor, turn: Tensor | None, wanted: Tensor | None = None) -> Tensor:
+    def forward(
+        self, x: Tensor, turn: Tensor | None, padding: Tensor | None, wanted: Tensor | None = None
+    ) -> Tensor:
         query, key, value = self._split(self._project(x), turn)
+        first = 0 if wanted is None else int(wanted.any(0).int().argmax())
+        if self.causal:
+            mixed = attend(query[:, :, first:], key, value, self.slopes, whole=wanted is None)
+        else:
+            mixed = attend_both_ways(query[:, :, first:], key, value, self.slopes, padding)
         if wanted is None:
-            mixed = attend(query, key, value, self.slopes, whole=True)
             return self._add(x, mixed.transpose(1, 2))
-        first = int(wanted.any(0).int().argmax())
-        mixed = attend(query[:, :, first:], key, value, self.slopes, whole=False)
         return self._add(x[wanted], mixed.transpose(1, 2)[wanted[:, first:]])
-
-    def encode(self, x: Tensor, turn: Tensor | None, is_token: Tensor) -> Tensor:
-        mixed = attend_both_ways(*self._split(self._project(x), turn), self.slopes, is_token)
-        return self._add(x, mixed.transpose(1, 2))
 
     def extend(
         self, x: Tensor, rows: Prefixes, turn: Tensor | None, past: list[Tensor], last_only: bool
@@ -308,16 +309,13 @@ class Decoder(IncrementalNetwork):
     def forward(self, tokens: Tensor, wanted: Tensor | None = None) -> Tensor:
         lengths = ((tokens != PAD) & (tokens != EOS)).sum(1)
         x, turn = self._embed(tokens, 0, self._rotation(lengths, tokens.shape[1]))
-        if self.shape.causal:
-            *earlier, last = self.blocks
-            for block in earlier:
-                x = block(x, turn)
-            x = last(x, turn, wanted)
-        else:
-            for block in self.blocks:
-                assert isinstance(block, Block)
-                x = block.encode(x, turn, tokens != PAD)
-            x = x if wanted is None else x[wanted]
+        padding = None
+        if not self.shape.causal and (tokens == PAD).any():
+            padding = torch.where(tokens[:, None, None] == PAD, -torch.inf, 0.0)
+        *earlier, last = self.blocks
+        for block in earlier:
+            x = block(x, turn, padding)
+        x = last(x, turn, padding, wanted)
         logits: Tensor = self.head(self.norm(x))
         return logits
 
