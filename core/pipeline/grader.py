@@ -115,7 +115,9 @@ class Grader:
         except LimitError:
             reference = expected = None
         details = compare_label(self._parser, item, expected)
-        share = None if reference is None else self.task.token_accuracy(reference, attempt.answer)
+        share = None
+        if reference is not None:
+            share = self.task.token_accuracy(reference, attempt.answer, attempt.overrun)
         grade = attempt.failure or self.task.grade(item.problem, attempt.answer)
         if share is not None:
             # A task may accept other answers than its reference.

@@ -114,16 +114,21 @@ class Task(Component, ABC, Generic[Problem, Answer]):
         """
         return None
 
-    def token_accuracy(self, reference: Answer, answer: Answer | None) -> float | None:
+    def token_accuracy(
+        self, reference: Answer, answer: Answer | None, overrun: Sequence[str] = ()
+    ) -> float | None:
         """Give the share of the reference's ``scored_tokens`` that an answer has in their places.
 
         No answer scores 0. Tokens past the reference's end are wrong, unless it has a terminator.
+        The attempt's ``overrun`` then fills the places after the answer's own terminator.
         """
         if (right := self.scored_tokens(reference)) is None:
             return None
         if answer is None or (given := self.scored_tokens(answer)) is None:
             return 0.0
-        size = len(right) if TERMINATOR in right[-1:] else max(len(right), len(given))
+        size = max(len(right), len(given))
+        if TERMINATOR in right[-1:]:
+            size, given = len(right), [*given, *overrun]
         return sum(a == b for a, b in zip(right, given, strict=False)) / size if size else 1.0
 
     def dump_answer(self, answer: Answer) -> Any:

@@ -1,7 +1,7 @@
 """What goes into a solver and what comes out."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from random import Random
 from typing import Any, Generic, Literal, NamedTuple
@@ -153,6 +153,8 @@ class Attempt(Generic[Answer]):
         steps: The questions that went into it, if the request has ``keep_steps``.
         prompts: The messages of every call to a language model that went into it, in order.
         draws: For the result of a vote, the answer or the ``Failure`` of each draw.
+        overrun: The tokens that a network wrote into the blanks after its answer's end.
+            ``token_accuracy`` compares them too, where the right answer is longer.
 
     Examples:
         >>> nsr.Attempt(failure=nsr.Failure("unparsed", "no-answer", "it wrote nothing")).answer
@@ -174,6 +176,7 @@ class Attempt(Generic[Answer]):
     steps: tuple[AskedStep, ...] = ()
     prompts: tuple[list[dict[str, str]], ...] = ()
     draws: tuple[Answer | Failure, ...] = ()
+    overrun: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         if (self.answer is None) == (self.failure is None):

@@ -365,7 +365,7 @@ class SequenceSolver(NetworkSolver, Steppable):
         reply = " ".join(words)
         answer = failure = None
         end = completion.tokens.index(EOS) if EOS in completion.tokens else None
-        if end is None and self.config.writes_end:
+        if end is None and self.config.writes_end and not self._has_all_blanks(problem):
             most, limit = self._limit
             within = f" within {limit}" if len(prompt.tokens) + len(words) >= most else ""
             message = f"the network wrote '{nsr.shorten(reply)}' and no end{within}"
@@ -374,7 +374,15 @@ class SequenceSolver(NetworkSolver, Steppable):
             message = f"the network wrote '{nsr.shorten(reply)}'"
             failure = nsr.Failure("unparsed", "not-an-answer", message)
         usage = nsr.Usage(input_tokens=len(prompt.tokens), output_tokens=len(words))
-        return nsr.Attempt(answer, failure, reply, completion.margin, usage, marks=marks)
+        rest = () if end is None else words[end + 1 :]
+        overrun = tuple(nsr.TERMINATOR if each == "[EOS]" else each for each in rest)
+        return nsr.Attempt(
+            answer, failure, reply, completion.margin, usage, marks=marks, overrun=overrun
+        )
+
+    def _has_all_blanks(self, problem: Any) -> bool:
+        """Where the task counts the blanks, a reply with no end is too long, and not cut short."""
+        return self.decoding == "blanks" and self._tokens.answer_length(problem) is not None
 
     @classmethod
     def _rebuild(cls, config: SequenceConfig) -> nn.Module:
