@@ -66,6 +66,8 @@ pipelines:
 
 experiments:
   architectures: plugins/neural/experiments/architectures.yaml
+  chomsky: plugins/sequences/experiments/chomsky.yaml
+  state-tracking: plugins/sequences/experiments/state-tracking.yaml
   depth-votes: plugins/boolean/experiments/depth-votes.yaml
   depth-curve: plugins/boolean/experiments/depth-curve.yaml
   depth-curve-deepest-leaf: plugins/boolean/experiments/depth-curve-deepest-leaf.yaml

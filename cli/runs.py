@@ -167,6 +167,11 @@ def evaluate(files: tuple[str, ...], file_format: str | None, **given: Any) -> N
 )
 @click.option("--size", metavar="NAME", help="Another of the experiment's sizes, such as paper.")
 @click.option("--only", multiple=True, metavar="LABEL", help="Keep only this of its pipelines.")
+@arguments.name_option(
+    "solver", "solvers", multiple=True, help="Add this solver, trained as the others are."
+)
+@arguments.name_option("task", "tasks", multiple=True, help="Run on this task, not on all.")
+@click.option("--seed", "seeds", multiple=True, type=int, help="Use this seed, not its own.")
 @arguments.override_options
 @arguments.run_options
 @trace_option
@@ -176,7 +181,8 @@ def run(experiment: str, **how: Any) -> None:
 
     `nsr list experiments` shows the named ones. -o, --sweep and --kb are laid over their own.
     """
-    changes = {name: how.pop(name) for name in ("size", "only", "options", "sweep", "kb")}
+    names = ("size", "only", "solvers", "tasks", "seeds", "options", "sweep", "kb")
+    changes = {name: how.pop(name) for name in names}
     loaded = nsr.Experiment.load(experiment, **changes, registry=arguments.load_registry())
     conduct(loaded, **how)
 

@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from nsr.core.experiments import adapting
 from nsr.core.experiments.cells import Cell
 from nsr.core.experiments.folder import ADVICE, check_folder, claim
 from nsr.core.experiments.manifest import Manifest
@@ -56,6 +57,9 @@ class Experiment:
         *,
         size: str | None = None,
         only: Sequence[str] = (),
+        solvers: Sequence[str] = (),
+        tasks: Sequence[str] = (),
+        seeds: Sequence[int] = (),
         options: Mapping[str, Any] | None = None,
         sweep: Mapping[str, Sequence[Any]] | None = None,
         kb: FilePath | None = None,
@@ -67,8 +71,12 @@ class Experiment:
             source: The name or the file.
             size: Another of its sizes, such as ``paper``.
             only: The labels of the pipelines to keep. By default, all.
+            solvers: Solvers to add as pipelines. Each trains as the experiment's ``added`` says.
+            tasks: Tasks in place of its own, such as a few of them.
+            seeds: Seeds in place of its own.
             options: Values by ``"component.key"`` that replace its own, its trainings' included.
                 ``"steps"`` and ``"training.component.key"`` reach the trainings alone.
+                ``"task.key"`` and ``"solver.key"`` reach each task and each solver.
             sweep: Lists of values by the same names, which add to its sweep or replace an axis.
             kb: A knowledge base that replaces its own.
             registry: Where to look names up.
@@ -95,16 +103,23 @@ class Experiment:
             if size not in spec.sizes:
                 raise NsrError(f"{name} has no size '{size}'; {suggest(size, spec.sizes)}")
             spec = validate(ExperimentSpec, f"{path}, size {size}", spec.at_size(size))
-        for label in (only := _listed(only)):
+        options, only, tasks = options or {}, _listed(only), _listed(tasks)
+        if tasks:
+            spec = adapting.on_tasks(spec, tasks, registry)
+        for solver in _listed(solvers):
+            spec = adapting.with_solver(spec, solver, options, registry)
+        for label in only:
             if label not in spec.pipelines:
                 hint = suggest(label, map(repr, spec.pipelines))
                 raise NsrError(f"{name} has no pipeline '{label}'; {hint}")
-        if only:
-            spec = validate(ExperimentSpec, path, spec.with_only(only))
+        spec = adapting.spelt_out(adapting.only_pipelines(spec, only) if only else spec, registry)
+        changes: dict[str, Any] = {"seeds": _listed(seeds) or spec.seeds}
         if kb is not None:
-            spec = spec.model_copy(update={"kb": os.fspath(Path(kb).expanduser().absolute())})
-        axes = _axes(sweep, options or {})
-        return cls(name, Plan(spec, path, registry, options, axes, is_part=bool(only)))
+            changes["kb"] = os.fspath(Path(kb).expanduser().absolute())
+        spec = validate(ExperimentSpec, name, spec.model_dump() | changes)
+        options = adapting.real_names(options, spec, registry)
+        axes = _axes(adapting.real_names(sweep or {}, spec, registry), options)
+        return cls(name, Plan(spec, path, registry, options, axes, is_part=bool(only or tasks)))
 
     @classmethod
     def of_pipeline(

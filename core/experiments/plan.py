@@ -151,12 +151,15 @@ class Plan:
 
 
 def _check_size(spec: ExperimentSpec, registry: Registry) -> None:
-    runs = sum(len(each.trained) or 1 for each in spec.pipelines.values())
-    points = sum(
-        math.prod(map(len, axes_of(spec.sweep, spec, task, registry).values()))
-        for task in spec.tasks
-    )
-    size = runs * points * len(spec.seeds) * (len(spec.input) or 1)
+    size = 0
+    for pipeline in spec.pipelines.values():
+        own = {pipeline.solver, *(spec.training[name].solver for name in pipeline.trained)}
+        others = {each.solver for each in spec.training.values()} - own
+        for task in tasks_of(spec, pipeline, registry):
+            axes = axes_of(spec.sweep, spec, task, registry).items()
+            sizes = (len(values) for name, values in axes if name.rpartition(".")[0] not in others)
+            size += (len(pipeline.trained) or 1) * math.prod(sizes)
+    size *= len(spec.seeds) * (len(spec.input) or 1)
     if size > MAX_CELLS:
         raise NsrError(f"the grid has {size:,} cells, and the limit is {MAX_CELLS:,}")
 

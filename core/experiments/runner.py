@@ -14,7 +14,7 @@ from typing import Any, Protocol
 
 from nsr.core.experiments.cells import Cell, Model, Setup
 from nsr.core.experiments.folder import append_lines, finished_problems, save_manifest
-from nsr.core.experiments.manifest import SOLVER_TRAITS, Manifest, environment
+from nsr.core.experiments.manifest import SOLVER_TRAITS, CellEntry, Manifest, environment
 from nsr.core.experiments.plan import Plan
 from nsr.core.pipeline.building import build_component, build_parser
 from nsr.core.pipeline.compose import compose
@@ -267,12 +267,21 @@ class Runner:
         cells, known = self._manifest.cells, self._manifest.environments
         old = cells[shard.cell - 1]
         new = old.model_validate(dict(old) | dict(outcome.traits))
-        if where not in known or new != old:
-            if where not in known:
-                _warn_of_new_code(self._earlier, where)
-                known.append(where)
-            cells[shard.cell - 1] = new
-            save_manifest(self._folder, self._manifest)
+        if where in known and new == old:
+            return
+        if where not in known:
+            _warn_of_new_code(self._earlier, where)
+            known.append(where)
+        # Told to all the cells of a checkpoint at once, or a long sweep would save for each.
+        traits = {name: getattr(new, name) for name in SOLVER_TRAITS}
+        for index, cell in enumerate(cells):
+            if cell is old or (old.checkpoint and _solver_of(cell) == _solver_of(old)):
+                cells[index] = cell.model_copy(update=traits)
+        save_manifest(self._folder, self._manifest)
+
+
+def _solver_of(cell: CellEntry) -> tuple[Any, ...]:
+    return cell.checkpoint, cell.solver, cell.options.get(cell.solver)
 
 
 def _warn_of_new_code(earlier: list[dict[str, Any]], now: dict[str, Any]) -> None:

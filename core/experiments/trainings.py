@@ -178,6 +178,11 @@ class Trainings:
         """Give a model for each point of the training axes. A split takes the cell's options."""
         spec = self._spec
         key = parser.task.training_key() if isinstance(parser.task, Partitioned) else None
+        given = parse_settings(cell.given)
+        apart = [each for each in given if each.key in parser.task.options.train_apart]
+        settings = shared + apart if key is None else given
+        if key is None and apart:
+            key = fingerprint([typed_value(cell, each) for each in apart])
         split = self._splits.setdefault(key, len(self._splits) + 1)
         number, task_number = list(spec.training).index(name) + 1, spec.tasks.index(task) + 1
         place = (task_number, number, split, spec.seeds.index(seed))
@@ -185,7 +190,6 @@ class Trainings:
             stem = f"checkpoints/training-{number}"
             stem += f"-task-{task_number}" if len(spec.tasks) > 1 else ""
             stem += "" if key is None else f"-split-{split}"
-            settings = shared if key is None else parse_settings(cell.given)
             of_task = [each for each in settings if cell.composition.task.is_named(each.component)]
             self._models[place] = list(self._sweep(name, task, seed, of_task, stem))
         return self._models[place]

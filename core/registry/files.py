@@ -1,6 +1,6 @@
 """Registry and experiment files: strict models of their YAML, with the line of each fault."""
 
-from collections.abc import Collection, Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar, get_args
 
@@ -168,10 +168,13 @@ Several = Annotated[
 Sweep = dict[str, Annotated[Several[Any], BeforeValidator(read_axis), Field(min_length=1)]]
 
 
-class Training(Section):
-    solver: str
+class Recipe(Section):
     steps: Annotated[int, Field(ge=0)] | None = None
     options: OptionTable = {}
+
+
+class Training(Recipe):
+    solver: str
     input: Several[str] = []
     format: str | None = None
     column: str | None = None
@@ -239,6 +242,8 @@ class ExperimentSpec(Section):
     seeds: Annotated[Several[int], Field(min_length=1)] = [0]
     sweep: Sweep = {}
     training: dict[str, Training] = {}
+    added: Recipe | None = None
+    """How a solver that the caller adds is trained."""
     pipelines: Annotated[dict[str, PipelineSpec], Field(min_length=1)]
     report: ReportSpec = ReportSpec()
     sizes: dict[str, dict[str, Any]] = {}
@@ -267,20 +272,12 @@ class ExperimentSpec(Section):
                 raise ValueError(f"'{label}' has the task '{name}'; {suggest(name, self.tasks)}")
         return self
 
-    def with_only(self, labels: Collection[str]) -> dict[str, Any]:
-        """Give the data with these pipelines, and only what bears on them."""
-        data = self.model_dump()
-        kept = {label: each for label, each in self.pipelines.items() if label in labels}
-        series = {*kept, *(f"{k}, {name}" for k, each in kept.items() for name in each.trained)}
-        trained = {name for each in kept.values() for name in each.trained}
-        data["pipelines"] = {label: data["pipelines"][label] for label in kept}
-        data["training"] = {
-            name: each for name, each in data["training"].items() if name in trained
-        }
-        report = data["report"]
-        report["published"] = [each for each in report["published"] if each["beside"] in series]
-        report["baseline"] = report["baseline"] if report["baseline"] in series else None
-        return data
+    def with_tasks_renamed(self, names: Mapping[str, str]) -> Self:
+        def renamed(section: S, tasks: list[str]) -> S:
+            return section.model_copy(update={"task": [names.get(each, each) for each in tasks]})
+
+        pipelines = {label: renamed(each, each.task) for label, each in self.pipelines.items()}
+        return renamed(self, self.tasks).model_copy(update={"pipelines": pipelines})
 
     def at_size(self, size: str) -> dict[str, Any]:
         """Give the data with a size laid over it, mapping by mapping."""

@@ -201,7 +201,17 @@ class Registry:
     def experiment(self, name: str) -> tuple[Path, ExperimentSpec]:
         if name not in self._experiments:
             raise NsrError(f"unknown experiment '{name}'; {suggest(name, self._experiments)}")
-        return read_experiment(*self._experiments[name])
+        path, spec = read_experiment(*self._experiments[name])
+        if self._experiments[name][0] is not _BUILT_IN:
+            return path, spec
+        # A user's task of the same name must not slip into a standard benchmark.
+        hidden = {
+            each.name: each.qualified_name
+            for each in self.components
+            if each.kind == "task" and each.name in spec.tasks and self._is_built_in(each.plugin)
+            if not self._means(each.name, self.find("task", each.name), by_built_in=True)
+        }
+        return path, spec.with_tasks_renamed(hidden) if hidden else spec
 
     def overlaid(self, path: Path) -> "Registry":
         return Registry(*(each for each, _ in self._files[1:]), path)

@@ -149,6 +149,9 @@ class Options(BaseModel):
     generating: ClassVar[frozenset[str]] = frozenset()
     """A task's options that steer only ``generate``, beside those named after a measure."""
 
+    train_apart: ClassVar[frozenset[str]] = frozenset()
+    """A task's options that make it another task. An experiment trains for each swept value."""
+
     def unset_additions(self) -> set[str]:
         """Give the options in ``added_later``, of this class or a base, that have their default."""
         later = (key for each in type(self).__mro__ for key in vars(each).get("added_later", ()))

@@ -81,6 +81,8 @@ class Permutations(nsr.SequenceTask):
     """``213 132`` gives ``231``. Each element is one token, and so is the product."""
 
     class Options(nsr.SequenceTask.Options):
+        train_apart = frozenset({"group"})
+
         group: Literal["S3", "A5", "S5"] = Field(
             default="S3", description="S3 has 6 elements, A5 has 60 and S5 has 120"
         )
