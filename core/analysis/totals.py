@@ -19,6 +19,7 @@ from nsr.core.registry.files import EXACT_MATCH, STEPS, TASK, TOKEN_ACCURACY, re
 from nsr.core.registry.registry import Registry
 from nsr.core.specs.abilities import Scorecard, Scored
 from nsr.core.values.errors import NsrError
+from nsr.core.values.items import reach
 from nsr.core.values.records import Record
 from nsr.core.values.text import counted, suggest, value_text
 
@@ -127,6 +128,8 @@ class Totals:
         self._tallies: dict[tuple[str, int], Tally] = {}
         self._axes = _names(None, [*swept, *self.by])
         self._fields: set[str] = set()
+        self.columns: set[str] = set()
+        """The fields, such as ``meta.hops``, that come from within a row's columns."""
         self._graded_whole: set[str] = set()
         self._most_rows = max(MAX_ROWS, sum(len(run.manifest.cells) for run in self.runs))
         registry = registry or Registry()
@@ -229,9 +232,14 @@ class Totals:
             self._board.open(cell.task, name, {k: point[k] for k in self.by if k in point})
             for cell, name, point in zip(cells, names, points, strict=True)
         ]
+        reached = [[n for n in (*self.by, *self.means) if n not in point] for point in points]
         count = 0
         for record in latest_records(run.folder, cells):
             own, number, count = outcomes[record["cell"] - 1], record["number"], count + 1
+            for name in reached[record["cell"] - 1]:
+                if name not in record and (value := reach(record, name)) is not None:
+                    record[name] = value
+                    self.columns.add(name)
             self._fields.update(record)
             point = lacking | points[record["cell"] - 1]
             values = [point.get(name, record.get(name)) for name in self.by]

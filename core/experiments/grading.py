@@ -19,6 +19,7 @@ from nsr.core.experiments.folder import (
     latest_records,
 )
 from nsr.core.experiments.manifest import NAME, CellEntry, Manifest
+from nsr.core.experiments.problem_sets import posed_text
 from nsr.core.experiments.restoring import Restorer
 from nsr.core.formats.outputs import check_writable, making, writing
 from nsr.core.formats.replies import read_reply
@@ -26,7 +27,7 @@ from nsr.core.formats.rows import REPLY_NAMES
 from nsr.core.formats.text_files import NOT_UTF8, is_damaged
 from nsr.core.pipeline.building import build_parser
 from nsr.core.pipeline.grader import Grader
-from nsr.core.pipeline.problems import as_items, parse_item
+from nsr.core.pipeline.problems import as_items, is_labelled, parse_item
 from nsr.core.registry.components import Choice
 from nsr.core.registry.composition import Configuration, resolve_options, resolve_task
 from nsr.core.registry.files import ReportSpec
@@ -104,6 +105,8 @@ def grade(
             grader.invalid(item) if item.error else grader.grade(item, _read(reader.task, item))
         )
     if out is not None:
+        if is_labelled(reader.task):
+            given = [replace(item, text=posed_text(reader.task, item)) for item in given]
         _save(Path(out), configuration, None if kb is None else Path(kb), given, records)
     return records
 
@@ -215,7 +218,8 @@ def _copied(folder: Path, out: Path) -> Path:
 
 
 def _rescored(old: dict[str, Any], parser: Parser[Any]) -> dict[str, Any]:
-    item = parse_item(parser, Item(old["input"]))
+    label = old.get("expected") if is_labelled(parser.task) else None
+    item = parse_item(parser, Item(old["input"], label=label))
     if item.error:
         return old
     if old.get(STOP_DETAIL) == "end" and old.get("reply") is not None:

@@ -39,6 +39,8 @@ class CellEntry(BaseModel):
     """The hash of its problems, if they come from a file."""
     data: str | None = None
     """The name of that file."""
+    columns: str | None = None
+    """The hash of its other columns. They reach the records, but have no say in what pairs."""
     checkpoint: str | None
     problems: str
     trusted_height: int | None = None
@@ -90,6 +92,7 @@ class Manifest(BaseModel):
                 },
                 input=plan.inputs[cell.input].hash if cell.input else None,
                 data=cell.input,
+                columns=plan.inputs[cell.input].columns_hash if cell.input else None,
                 checkpoint=cell.model.file if cell.model else None,
             )
             for cell in plan.cells
@@ -149,7 +152,9 @@ class Manifest(BaseModel):
         for training in self.training.values():
             yield {f"training {training.name}": training.model_dump(exclude={"hash", "figures"})}
         for cell in self.cells:
-            own = cell.model_dump(exclude={"problems", "point", "options", "data", *SOLVER_TRAITS})
+            apart = {"problems", "point", "options", "data", "columns", *SOLVER_TRAITS}
+            own = cell.model_dump(exclude=apart)
+            own |= {"the input's other columns": cell.columns} if cell.columns else {}
             yield own | {"kb": None} | cell.options
 
     def _grid(self) -> str:

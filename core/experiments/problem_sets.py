@@ -13,32 +13,44 @@ from typing import Any
 from nsr.core.experiments.grid import Point
 from nsr.core.formats.problem_files import read_items
 from nsr.core.pipeline.building import load_kb
-from nsr.core.pipeline.problems import as_items, problem_count
+from nsr.core.pipeline.problems import as_items, is_labelled, problem_count
 from nsr.core.registry.files import ExperimentSpec, Training
 from nsr.core.specs.task import Parser, Task
 from nsr.core.values.errors import NsrError
 from nsr.core.values.hashes import fingerprint
 from nsr.core.values.items import Item
 
-_KEPT = ("text", "id", "source", "label", "error", "format")
+_KEPT = ("text", "id", "source", "label", "error", "format", "columns")
 
 DEFAULT_PROBLEMS = 100
+
+
+def posed_text(task: Task[Any, Any], item: Item) -> str:
+    """Give all that decides a row's problem and its grade, for a hash."""
+    if item.error or not is_labelled(task):
+        return item.text.strip()
+    read = task.read_item(item)
+    return json.dumps([read.text.strip(), read.label])
 
 
 class InputCopy:
     """A copy on disk. So memory stays flat, a pipe works, and a later edit changes nothing."""
 
-    def __init__(self, name: str, items: Iterable[Item], most: int | None) -> None:
+    def __init__(
+        self, name: str, items: Iterable[Item], most: int | None, task: Task[Any, Any]
+    ) -> None:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
         weakref.finalize(self, self._file.close)
-        self.count, digest = 0, hashlib.sha256()
+        self.count, digest, others = 0, hashlib.sha256(), hashlib.sha256()
         for item in itertools.islice(as_items(items), most):
             self.count += 1
-            digest.update(json.dumps([item.id, item.text.strip()]).encode())
+            digest.update(json.dumps([item.id, posed_text(task, item)]).encode())
+            filled = {name: each for name, each in item.columns.items() if each not in (None, "")}
+            others.update(json.dumps(filled, sort_keys=True).encode())
             self._file.write(json.dumps([getattr(item, name) for name in _KEPT]).encode() + b"\n")
         if not self.count:
             raise NsrError(f"{name} holds no problems")
-        self.hash = f"sha256:{digest.hexdigest()}"
+        self.hash, self.columns_hash = (f"sha256:{each.hexdigest()}" for each in (digest, others))
 
     def __iter__(self) -> Iterator[Item]:
         self._file.seek(0)
@@ -59,7 +71,7 @@ def copy_input(
         read_items(path, format=spec.format, column=spec.column, task=task) for path in paths
     )
     shown = ", ".join("standard input" if path == "-" else str(path) for path in paths)
-    return InputCopy(shown, itertools.chain.from_iterable(readers), most)
+    return InputCopy(shown, itertools.chain.from_iterable(readers), most, task)
 
 
 def path_beside(file: Path | None, name: str) -> Path:
@@ -128,7 +140,7 @@ class ProblemSets:
                 f"'{first}' and '{label}' would see different problems; "
                 "set the task's options for the whole experiment"
             )
-        if swept and self._inputs:
+        if swept and self._inputs and not is_labelled(parser.task):
             # Only the task knows which options steer its generator, so try it.
             samples = tuple(str(parser.task.sample(0, n)) for n in (1, 2, 3))
             if self._samples.setdefault(task.qualified_name, samples) != samples:

@@ -23,7 +23,7 @@ from nsr.core.formats.text_files import (
     opened,
     split_rows,
 )
-from nsr.core.specs.abilities import ReadsFiles, ReadsRows
+from nsr.core.specs.abilities import Labelled, ReadsFiles, ReadsRows
 from nsr.core.specs.task import Task
 from nsr.core.values.errors import NsrError
 from nsr.core.values.items import Item
@@ -33,6 +33,7 @@ from nsr.core.values.types import FilePath
 log = logging.getLogger(__name__)
 
 _LIST_NAMES = ("examples", "problems", "expressions", "data", "items", "rows", "inputs")
+_MOST_LEVELS = 40
 
 
 def read_table(file: TextFile, finder: ColumnFinder) -> Iterator[Item]:
@@ -128,7 +129,23 @@ def _item(row: Pairs, source: str, finder: ColumnFinder) -> Item:
         columns = finder.find([key for key, _ in pairs])
     except ValueError as error:
         return Item("", source=source, error=str(error))
-    return columns.item([dict(v) if isinstance(v, Pairs) else v for _, v in pairs], source)
+    item = columns.item([_unpaired(value) for _, value in pairs], source)
+    if not _is_sample(dict(row)):
+        return item
+    # A sample's document is the user's row. The prompts and replies are too long to keep again.
+    own = {normal(key): value for key, value in item.columns["doc"].items() if value != item.text}
+    kept = {k: v for k, v in item.columns.items() if k not in ("arguments", "resps")}
+    return replace(item, columns={k: v for k, v in own.items() if k != "id"} | kept)
+
+
+def _unpaired(value: Any, levels: int = _MOST_LEVELS) -> Any:
+    if not isinstance(value, list):
+        return value
+    if not levels:
+        return "..."
+    if isinstance(value, Pairs):
+        return {key: _unpaired(each, levels - 1) for key, each in value}
+    return [_unpaired(each, levels - 1) for each in value]
 
 
 def _columns(row: Pairs, finder: ColumnFinder) -> list[tuple[str, Any]]:
@@ -142,6 +159,8 @@ def _columns(row: Pairs, finder: ColumnFinder) -> list[tuple[str, Any]]:
             inner = [pair for pair in inner if normal(pair[0]) == "id"]
         # Of two ids or labels, the later counts.
         pairs = [("id", keys.get("doc_id")), *inner, *pairs]
+        if finder.is_labelled and not finder.is_settled([key for key, _ in pairs]):
+            pairs += (("input", each[0]) for each in _requests(keys)[:1])
     return pairs
 
 
@@ -165,13 +184,42 @@ def _replies(item: Item, sample: dict[str, Any]) -> list[Item]:
     """Give an item for each reply. ``resps`` has a list for each request, of texts or of scores."""
     requests = sample["resps"]
     replies = requests[0] if len(requests) == 1 and type(requests[0]) is list else []
-    if item.reply is not None or not replies or not all(isinstance(x, str) for x in replies):
+    if item.reply is not None:
         return [item]
+    if not replies or not all(isinstance(x, str) for x in replies):
+        return [_likeliest(item, sample)]
     numbered = item.id and len(replies) > 1
     return [
         replace(item, reply=reply, id=f"{item.id}.{number}" if numbered else item.id)
         for number, reply in enumerate(replies, 1)
     ]
+
+
+def _requests(sample: dict[str, Any]) -> list[list[Any]]:
+    """Give the prompt of each request, and then its settings or the continuation to score."""
+    given = _unpaired(sample.get("arguments"))
+    requests = given.values() if isinstance(given, dict) else given if type(given) is list else ()
+    rows = ([*each.values()] if isinstance(each, dict) else each for each in requests)
+    return [each for each in rows if type(each) is list and len(each) > 1]
+
+
+def _likeliest(item: Item, sample: dict[str, Any]) -> Item:
+    """Where lm-eval scored each choice, the likeliest is the model's answer."""
+    try:
+        scores = [float(each[0][0]) for each in sample["resps"]]
+    except (LookupError, TypeError, ValueError):
+        return item
+    if not len(requests := _requests(sample)) == len(scores) > 1:
+        return item
+    # Some tasks score one ending after several beginnings.
+    side = int(all(each[0] == requests[0][0] for each in requests))
+    choices = [str(each[side]).strip() for each in requests]
+    columns = {"choices": choices, **item.columns}
+    if (target := str(sample.get("target"))) in map(str, range(len(choices))):
+        columns["target_index"] = int(target)
+    return replace(
+        item, reply=f"<answer>{choices[scores.index(max(scores))]}</answer>", columns=columns
+    )
 
 
 def _read_text(file: TextFile, finder: ColumnFinder) -> Iterator[Item]:
@@ -231,7 +279,8 @@ def read_items(
     own: Mapping[str, Any] = task.file_readers() if isinstance(task, ReadsFiles) else {}
     if format is not None and format not in FORMATS and format not in own:
         raise NsrError(f"unknown format '{format}'; {suggest(format, [*FORMATS, *own])}")
-    finder = ColumnFinder(column, task if isinstance(task, ReadsRows) else None)
+    reader_of_rows = task if isinstance(task, ReadsRows) else None
+    finder = ColumnFinder(column, reader_of_rows, isinstance(task, Labelled))
     with opened(path, skipped) as file:
         items: Iterable[Item]
         if reader := own.get(kind := format or file.suffix):

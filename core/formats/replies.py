@@ -62,13 +62,15 @@ _TAKEN_BACK = "it takes its answer back"
 _MOST_PARAGRAPHS = 40
 
 
-def spoken(reply: str) -> str:
+def spoken(reply: str, is_free_text: bool = False) -> str:
     """Leave out the reasoning and all after the turn's end, and put an answer in JSON in tags."""
     text = _THINKING_END.split(_THINKING.sub("", reply.replace("\r", "")))[-1]
     if _UNFINISHED_CHANNEL.search(text):
         return ""
     text = _TURN_END.split(text, maxsplit=1)[0]
-    return "".join(_with_json_tagged(_RESPONSE.sub("", text).translate(_FULL_WIDTH)))
+    text = _RESPONSE.sub("", text).translate(_FULL_WIDTH)
+    # Free text in tags may itself be JSON.
+    return text if is_free_text and "<answer>" in text else "".join(_with_json_tagged(text))
 
 
 def beginnings(text: str) -> Iterator[str]:
@@ -120,7 +122,7 @@ def read_reply(task: Any, problem: Any, reply: str) -> Attempt:
         >>> str(nsr.read_reply(pipeline.task, problem, "So the answer is **false**.").answer)
         'false'
     """
-    text = spoken(reply)
+    text = spoken(reply, _is_free_text(task))
     for part in beginnings(text):
         # The prompt asks for tags, so a question before the first of them is part of the reasoning.
         if "<answer>" in part or "<answer>" not in text:
@@ -157,8 +159,18 @@ def _decide(task: Any, problem: Any, text: str) -> Attempt:
     return Attempt(failure=Failure("unparsed", "hedged" if best or doubt else "no-answer", reason))
 
 
+def _is_free_text(task: Any) -> bool:
+    return bool(getattr(task, "free_text", False))
+
+
 def _read(task: Any, problem: Any, offer: Offer) -> Any:
     form = {"tag": "tagged", "bare": "bare"}.get(offer.kind, "marked")
+    if _is_free_text(task):
+        if "<answer>" in offer.text:  # It only mentions the tags.
+            return None
+        is_whole = offer.kind == "box" or (offer.kind == "unclosed" and "\n\n" not in offer.text)
+        form = "implied" if offer.kind in ("conclusion", "working") else form
+        return task.read_answer(problem, offer.text, "tagged" if is_whole else form)
     answers = (task.read_answer(problem, text, form) for text in _readings(offer))
     return next((answer for answer in answers if answer is not None), None)
 

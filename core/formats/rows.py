@@ -3,8 +3,8 @@
 import itertools
 import json
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from nsr.core.formats.text_files import (
@@ -40,7 +40,7 @@ def normal(name: str) -> str:
 
 @dataclass(frozen=True)
 class Columns:
-    """The positions of the problem and, where there are any, its id, label and reply."""
+    """The positions of the problem and of any id, label, reply and other columns."""
 
     problem: int | Callable[[Sequence[Any]], Item]
     """A position, or the task's way to make the problem from a whole row."""
@@ -48,6 +48,7 @@ class Columns:
     label: int | None = None
     reply: int | None = None
     stop: int | None = None
+    others: Mapping[str, int] = field(default_factory=dict)
 
     def item(self, values: Sequence[Any], source: str) -> Item:
         def at(position: int | None) -> Any:
@@ -63,6 +64,7 @@ class Columns:
             label=(label.strip() or None) if isinstance(label, str) else label,
             reply=None if isinstance(reply, list | dict | None) else _as_text(reply),
             stop=_as_text(at(self.stop)).strip().lower() or None,
+            columns={name: at(i) for name, i in self.others.items()},
         )
 
 
@@ -72,6 +74,8 @@ class ColumnFinder:
 
     wanted: str | None = None
     task: ReadsRows | None = None
+    is_labelled: bool = False
+    """Such a task takes any text for a problem, and finds the label among the other columns."""
 
     @property
     def number(self) -> int:
@@ -86,19 +90,26 @@ class ColumnFinder:
         except ValueError:
             return True
 
+    def is_settled(self, header: Sequence[str]) -> bool:
+        """Say whether the user, or else a single name, has chosen the problem's column."""
+        return self.wanted is not None or len(self._candidates(list(map(normal, header)))) == 1
+
     def find(self, header: Sequence[str]) -> Columns:
         """Read a header, or raise ``ValueError`` if it does not single out the problem."""
         names = [normal(name) for name in header]
         problem = self._problem(header, names)
         others = {name: i for i, name in enumerate(names) if i != problem}
-        label = next((others[name] for name in _LABEL_NAMES if name in others), None)
+        labels = () if self.is_labelled else _LABEL_NAMES
+        label = next((others[name] for name in labels if name in others), None)
         stop = next((others[name] for name in _STOP_NAMES if name in others), None)
         replies = [i for i, name in enumerate(names) if name == REPLY_NAMES[0]] or [
             i for i, name in enumerate(names) if name in REPLY_NAMES and i != problem
         ]
         # Of several replies, none can be taken for the one that is meant.
         reply = replies[0] if len(replies) == 1 else None
-        return Columns(problem, others.get("id"), label, reply, stop)
+        known = (others.get("id"), label, reply, stop)
+        rest = {name: i for name, i in others.items() if name and i not in known}
+        return Columns(problem, *known, rest)
 
     def _problem(
         self, header: Sequence[str], names: list[str]

@@ -83,4 +83,5 @@ def _stacked(
         outermost = Guard(build_component(configuration, strategy, outermost, **extra))
     labels = tuple(map(composition.registry.label, composition.strategies))
     dry_run = (lambda: build_dry_run(configuration, parser)) if composition.is_metered else None
-    return Pipeline(parser, outermost, innermost, labels, dry_run)
+    is_dry_run = isinstance(innermost.inner, ReferenceSolver)
+    return Pipeline(parser, outermost, innermost, labels, dry_run, is_dry_run)

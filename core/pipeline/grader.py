@@ -4,12 +4,13 @@ import logging
 from typing import Any
 
 from nsr.core.pipeline.guard import OUT_OF_MEMORY
+from nsr.core.pipeline.problems import is_labelled
 from nsr.core.specs.task import Grade, Parser
 from nsr.core.values.attempts import Attempt, Failure
 from nsr.core.values.contracts import TOKEN_ACCURACY_DETAIL
 from nsr.core.values.errors import LimitError, explain
 from nsr.core.values.items import Item
-from nsr.core.values.records import Record
+from nsr.core.values.records import Record, with_columns
 from nsr.core.values.text import shorten, value_text
 
 log = logging.getLogger(__name__)
@@ -54,12 +55,17 @@ class Grader:
         self._solver, self._strategies = solver, strategies
 
     def _record(self, item: Item, **fields: Any) -> Record:
+        if columns := item.columns:
+            if all(name in columns and columns[name] == v for name, v in item.measures.items()):
+                # As in a file from `nsr generate`, which must give the records of its problems.
+                columns = {k: v for k, v in columns.items() if k not in item.measures}
+            fields["details"] = with_columns(fields.get("details", {}), columns)
         return Record(
             id=item.id,
             task=self.task.name,
             strategies=self._strategies,
             source=item.source,
-            labelled=item.label is not None,
+            labelled=item.label is not None and not is_labelled(self.task),
             **{"input": item.text.strip(), "solver": self._solver, **fields},
         )
 

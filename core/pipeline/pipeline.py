@@ -6,7 +6,7 @@ from typing import Any
 
 from nsr.core.pipeline.grader import Grader
 from nsr.core.pipeline.guard import Guard
-from nsr.core.pipeline.problems import as_items, generate_items, parse_item
+from nsr.core.pipeline.problems import as_items, generate_items, is_labelled, parse_item
 from nsr.core.pipeline.steps import StepGrader
 from nsr.core.specs.solver import Solver
 from nsr.core.specs.task import Parser
@@ -39,6 +39,7 @@ class Pipeline:
         innermost: Guard,
         strategies: tuple[str, ...],
         rehearsal: "Callable[[], Pipeline] | None" = None,
+        is_dry_run: bool = False,
     ) -> None:
         self.task = parser.task
         self.parser = parser
@@ -50,6 +51,10 @@ class Pipeline:
         self._grader = Grader(parser, innermost.name, strategies)
         self._step_grader = StepGrader(self.task)
         self._build_dry_run = rehearsal
+        task = self.task
+        self._posed: Callable[[Any], Any] = (
+            task.without_answer if is_labelled(task) and not is_dry_run else lambda problem: problem
+        )
 
     @property
     def calls(self) -> int:
@@ -123,7 +128,12 @@ class Pipeline:
             items = [parse_item(self.parser, item) for item in batch]
             requests = [
                 Request(
-                    item.problem, item.id, seed, trace=trace, run=self.run, keep_steps=keep_steps
+                    self._posed(item.problem),
+                    item.id,
+                    seed,
+                    trace=trace,
+                    run=self.run,
+                    keep_steps=keep_steps,
                 )
                 for item in items
                 if not item.error
@@ -145,7 +155,7 @@ def _batches(items: Iterable[Item]) -> Iterator[list[Item]]:
     try:
         for item in items:
             batch.append(item)
-            characters += len(item.text)
+            characters += len(item.text) + (len(str(item.columns)) if item.columns else 0)
             if len(batch) >= _BATCH_ITEMS or characters >= _BATCH_CHARACTERS:
                 yield batch
                 batch, characters = [], 0

@@ -3,10 +3,10 @@
 import logging
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeGuard
 
 from nsr.core.pipeline.guard import OUT_OF_MEMORY
-from nsr.core.specs.abilities import Partitioned, ReadsFiles
+from nsr.core.specs.abilities import Labelled, Partitioned, ReadsFiles
 from nsr.core.specs.task import Parser, Task
 from nsr.core.values.errors import LimitError, NsrError, ParseError, explain
 from nsr.core.values.items import Item
@@ -19,6 +19,10 @@ NO_PROBLEMS = "the task's options leave no problem to pose"
 
 def problem_count(task: Task[Any, Any]) -> int | None:
     return task.problem_count() if isinstance(task, Partitioned) else None
+
+
+def is_labelled(task: object) -> TypeGuard[Labelled]:
+    return issubclass(type(task), Labelled)  # Unlike isinstance, this is cached.
 
 
 def generate_items(parser: Parser[Any], n: int, seed: int) -> Iterator[Item]:
@@ -60,6 +64,8 @@ def parse_item(parser: Parser[Any], item: Item) -> Item:
     if item.error or item.problem is not None:
         return item
     try:
+        if is_labelled(parser.task):
+            return parser.task.read_item(item)
         if item.format and isinstance(parser.task, ReadsFiles):
             own = parser.task.file_parser()
             if type(own) is not type(parser):

@@ -5,10 +5,13 @@ from typing import Any
 
 from nsr.core.formats.replies import read_reply
 from nsr.core.pipeline.compose import load_parser
+from nsr.core.pipeline.problems import is_labelled, parse_item
 from nsr.core.registry.components import Choice
 from nsr.core.registry.registry import Registry
 from nsr.core.specs.abilities import Promptable, Rewarding
 from nsr.core.values.errors import LimitError, NsrError
+from nsr.core.values.items import Item
+from nsr.core.values.text import shorten
 from nsr.core.values.types import FilePath
 
 
@@ -33,7 +36,7 @@ def reward_function(
     Returns:
         A function of ``completions``, each a text or a list of chat messages, and ``input``, the
         text of each problem. It gives a number from 0 to 1 for each, and 0 where no answer can be
-        read. It ignores ``prompts`` and any other columns.
+        read. A ``Labelled`` task finds its answers in the other columns. Any other ignores them.
 
     Examples:
         >>> reward = nsr.reward_function("boolean")
@@ -76,9 +79,19 @@ class _Reward:
                 "a reward needs the problem of each completion in the column 'input', "
                 "which `nsr generate --prompts` writes"
             )
+        if is_labelled(self._parser.task):
+            lists = {k: v for k, v in columns.items() if type(v) is list and len(v) == len(input)}
+            rows = ({name.lower(): lists[name][n] for name in lists} for n in range(len(input)))
+            labelled = map(self._labelled, input, rows)
+            return list(map(self._score, labelled, map(_reply, completions)))
         problems = {text: self._parser.parse(text) for text in dict.fromkeys(input)}
         pairs = zip(input, completions, strict=True)
         return [self._score(problems[text], _reply(each)) for text, each in pairs]
+
+    def _labelled(self, text: str, row: Mapping[str, Any]) -> Any:
+        if (item := parse_item(self._parser, Item(text, columns=row))).error:
+            raise NsrError(f"cannot reward an answer to {shorten(text)!r}: {item.error}")
+        return item.problem
 
     def _score(self, problem: Any, reply: str) -> float:
         task = self._parser.task

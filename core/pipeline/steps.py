@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from nsr.core.pipeline.problems import reference_value
+from nsr.core.pipeline.problems import is_labelled, reference_value
 from nsr.core.specs.abilities import Decomposable
 from nsr.core.values.attempts import AskedStep, Attempt, Failure
 from nsr.core.values.contracts import REJECTED_FAILURE
@@ -140,6 +140,10 @@ class StepGrader:
 
     def add_steps(self, record: Record, problem: Any, attempt: Attempt) -> Record:
         """Give the record with its steps, and with the one to blame if it failed."""
+        if is_labelled(self._task):  # What the solver was asked lacks the answer.
+            attempt = replace(
+                attempt, steps=tuple(s._replace(problem=problem) for s in attempt.steps)
+            )
         try:
             fields = self._fields(problem, attempt.steps, record) | self._draws(problem, attempt)
         except Exception as error:  # As in grading, a plugin's fault must not lose the record.

@@ -10,7 +10,7 @@ from typing import Any
 
 from nsr.core.formats.outputs import OwnFiles
 from nsr.core.pipeline.building import build_parser, build_pipeline
-from nsr.core.pipeline.problems import as_items, generate_items, parse_item
+from nsr.core.pipeline.problems import as_items, generate_items, is_labelled, parse_item
 from nsr.core.registry.composition import Configuration, resolve_options, resolve_pipeline
 from nsr.core.registry.settings import Setting, parse_settings
 from nsr.core.specs.options import read_axis
@@ -119,7 +119,7 @@ def ignored_task_options(
         return []
     built, options = build_parser(configuration).task, configuration.options[solver]
     source = solver.load().training_source(built, options)
-    if source is None or (source == "generated" and not has_input):
+    if source is None or is_labelled(built) or (source == "generated" and not has_input):
         return []
     cause = "the problems that it is given"
     if not has_input:

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from nsr.core.registry.components import Choice, ComponentInfo
 from nsr.core.registry.registry import Registry
 from nsr.core.registry.settings import Setting, build_options, given_value, parse_settings
-from nsr.core.specs.options import Options
+from nsr.core.specs.options import Options, takes_option
 from nsr.core.specs.solver import Trainable
 from nsr.core.values.errors import NsrError
 from nsr.core.values.text import suggest
@@ -131,7 +131,7 @@ def resolve_options(composition: Composition, settings: Sequence[Setting]) -> Co
     taken: dict[ComponentInfo, list[Setting]] = {each: [] for each in models}
     for setting in (*composition.defaults, *settings):
         named = [each for each in models if each.is_named(setting.component)]
-        takers = [each for each in named if setting.key in models[each].model_fields]
+        takers = [each for each in named if takes_option(models[each], setting.key)]
         if not takers:
             _check_unused(setting, composition, {each: models[each] for each in named})
         for each in takers:

@@ -56,8 +56,15 @@ def _keep_earlier_recipes(manifest: Data) -> None:
             options["all_examples"] = own["all_examples"] = True
 
 
+def _keep_no_shots(manifest: Data) -> None:
+    """Unset, a language model's number of worked examples was 0."""
+    for cell in manifest["cells"]:
+        if cell["options"].get(cell["solver"], {}).get("shots") == 0:
+            manifest["defaults"].setdefault(cell["solver"], {})["shots"] = 0
+
+
 MANIFEST: dict[int, tuple[Callable[[Data], None], ...]] = {
-    1: (_rename_components, _keep_earlier_rules, _keep_earlier_recipes),
+    1: (_rename_components, _keep_earlier_rules, _keep_earlier_recipes, _keep_no_shots),
 }
 """What brings a manifest from each version to the next."""
 

@@ -160,7 +160,29 @@ class Promptable(Protocol):
         nsr has found the text and removed its Markdown. ``form`` is ``tagged``; ``marked``, as by
         "the answer is", where it may run on into prose; or ``bare``, for a whole reply. Outside
         tags, accept only what the problem's own words can make.
+
+        If any text can be an answer, give the task ``free_text = True``. It then gets the text with
+        its Markdown, and the form ``implied`` for a last sentence that names no answer.
         """
+
+
+@runtime_checkable
+class Labelled(Protocol):
+    """The task cannot work an answer out, so each row brings its own, and that grades."""
+
+    def read_item(self, item: Item) -> Item:
+        """Read a row, in the parser's place.
+
+        Args:
+            item: As it was read. Its answer is its ``label``, or else is among its ``columns``.
+
+        Returns:
+            The item with its ``problem``, which holds the answer, and with that as its ``label``;
+            or with an ``error``. Its text and label alone must give the same problem again.
+        """
+
+    def without_answer(self, problem: Any) -> Any:
+        """Give the problem as a solver may see it."""
 
 
 @dataclass(frozen=True, slots=True)

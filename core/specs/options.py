@@ -178,7 +178,11 @@ class Component:
         self.options: Any = self.Options() if options is None else options
 
 
+def takes_option(model: type[Options], key: str) -> bool:
+    return key in model.model_fields or model.model_config.get("extra") == "allow"
+
+
 def option_types(model: type[Options], key: str) -> tuple[Any, ...]:
     """Give an option's annotation and, for a union, its members."""
-    annotation = model.model_fields[key].annotation
+    annotation = model.model_fields[key].annotation if key in model.model_fields else Any
     return (annotation, *get_args(annotation))

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields
@@ -106,6 +107,33 @@ class Record:
 
 
 _FIELDS = dict.fromkeys(f.name for f in fields(Record) if f.name not in ("details", "labelled"))
+
+
+# A run, a report or a training gives these a meaning, even in a record that lacks them.
+_RESERVED = {
+    *_FIELDS,
+    *("version", "cell", "number", "item", "seed", "seconds", "data", "cost", "stop", "rounds"),
+    *("label", "label_agrees", "label_reason", "prompts", "replies", "criterion", "shortest"),
+    *(STEPS_FIELD, "wrong_steps", "forgiven_steps", "step_cases", "token_accuracy"),
+    *("first_wrong_step", "earliest_wrong_step", "pipeline", "training_steps", "read_as"),
+    *(DRAWS_FIELD, "problem_characters", "reply_characters", "expected_details", "shorter"),
+}
+_NUMERAL = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]{1,20})?|true|false")
+
+
+def with_columns(details: Mapping[str, Any], columns: Mapping[str, Any]) -> dict[str, Any]:
+    """Add a row's columns to a record's details. One whose name is taken becomes ``row_NAME``."""
+    joined = dict(details)
+    for name, given in columns.items():
+        value = given.strip() if isinstance(given, str) else given
+        if isinstance(value, str) and _NUMERAL.fullmatch(value.lower()):  # A table has only text.
+            value = json.loads(value.lower())
+        if value in (None, ""):
+            continue
+        while name in _RESERVED or name in joined:
+            name = f"row_{name}"
+        joined[name] = value
+    return joined
 
 
 def _steps(steps: Iterable[Mapping[str, Any]]) -> tuple[Step, ...]:

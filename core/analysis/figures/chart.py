@@ -142,7 +142,7 @@ class Chart:
             rest = (
                 f"{self.words.field(name)} {self.words.value(row['by'][name])}"
                 for name in fields[1:]
-                if row["by"][name] is not None or not is_option(name)
+                if row["by"][name] is not None or not is_option(name) or name in self.report.columns
             )
             named.setdefault(", ".join([self.words.series(row["pipeline"]), *rest]), []).append(row)
         shown = list(named.items())[:_MOST_LINES]
@@ -192,7 +192,7 @@ class Chart:
         values = {value_text(value): value for value in map(self.value, rows)}
         # A pipeline that lacks the option on this axis is the same all along it.
         self._along: list[Any] = []
-        if is_option(self.field) and len(values) > 1:
+        if is_option(self.field) and self.field not in self.report.columns and len(values) > 1:
             values.pop("null", None)
             self._along = list(values.values())
         self.is_numeric = all(type(value) in (int, float) for value in values.values())

@@ -120,6 +120,7 @@ class _Kit:
             if self._task
             else [o for o in self._registry.components if o.kind == "task"]
         )
+        tasks = [each for each in tasks if each.load().check_options]
         if component.kind == "task":
             return [each for each in tasks if each == component]
         if component.tasks:
