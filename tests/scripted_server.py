@@ -145,8 +145,9 @@ class _Handler(BaseHTTPRequestHandler):
             error = _error(response.message, **response.fields)
             self._json(response.status, error, response.headers)
             return
-        if "chat" in self.path:
-            frames = (f"data: {json.dumps(each)}\n\n".encode() for each in _chunks(response))
+        if "completions" in self.path:
+            chunks = _chunks(response) if "chat" in self.path else map(_plain, _chunks(response))
+            frames = (f"data: {json.dumps(each)}\n\n".encode() for each in chunks)
         elif "invoke" in self.path:
             frames = map(_bedrock_frame, _events(response))
         else:
@@ -169,7 +170,7 @@ class _Handler(BaseHTTPRequestHandler):
 
 def _refusal(path, headers, body):
     """What the real services refuse, by their documentation."""
-    if "chat" in path:
+    if "completions" in path:
         if re.match(r"o\d|gpt-[5-9]", body["model"]) and "max_tokens" in body:
             return Fails(400, "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens'.")
         return None
@@ -234,6 +235,12 @@ def _chunks(says):
         yield {"choices": [{"index": 0, "delta": {}, "finish_reason": _FINISH[says.stop]}]}
         usage = {"prompt_tokens": says.read, "completion_tokens": OUTPUT_TOKENS}
         yield {"choices": [], "usage": usage, "system_fingerprint": says.fingerprint}
+
+
+def _plain(chunk):
+    for choice in chunk.get("choices", ()):
+        choice["text"] = choice.pop("delta").get("content", "")
+    return chunk
 
 
 def _bedrock_frame(event):

@@ -7,7 +7,11 @@ import nsr
 def nsr_solvers() -> list[nsr.Entry]:
     solvers = (
         ("anthropic", "Claude, from Anthropic or through Bedrock", "claude:AnthropicSolver"),
-        ("openai", "Any server with OpenAI's chat API, such as vLLM", "compatible:OpenAiSolver"),
-        ("huggingface", "A local chat model; it can be fine-tuned", "local.solver:LocalSolver"),
+        ("openai", "Any server with OpenAI's API, such as vLLM", "compatible:OpenAiSolver"),
+        (
+            "huggingface",
+            "A local chat or base model; it can be fine-tuned",
+            "local.solver:LocalSolver",
+        ),
     )
     return [nsr.Entry(name, summary, f"{__name__}.{target}") for name, summary, target in solvers]

@@ -1,4 +1,4 @@
-"""The ``openai`` solver, for any server with that chat API."""
+"""The ``openai`` solver, for any server with that API."""
 
 import logging
 import os
@@ -24,6 +24,7 @@ _FEWEST_TOKENS_KEPT, _SAFE_CHARACTERS, _MOST_CHARACTERS_A_TOKEN = 1024, 4000, 8
 class OpenAiOptions(RemoteOptions):
     model: str | None = Field(default=None, description="Its name on the server; it must be set")
     effort: str | None = Field(default=None, description="A reasoning effort that the model takes")
+    completion: bool = Field(default=False, description="Send plain text, for a base model")
 
 
 class OpenAiSolver(RemoteModel):
@@ -50,7 +51,9 @@ class OpenAiSolver(RemoteModel):
         if server == _HOSTED and not key:
             raise nsr.NsrError(f"there is no key; {self.key_advice}, or set openai.base_url")
         # OpenAI's reasoning models refuse the older name, and some servers know only that.
-        limit = _NEW_LIMIT if server == _HOSTED else _OLD_LIMIT
+        limit = _NEW_LIMIT if server == _HOSTED and not own.completion else _OLD_LIMIT
+        if own.completion and own.effort:
+            raise nsr.NsrError("plain completion takes no openai.effort")
         given = {
             limit: own.max_tokens,
             "temperature": own.temperature,
@@ -60,12 +63,16 @@ class OpenAiSolver(RemoteModel):
             k: v for k, v in given.items() if v is not None
         }
         self.settings = {"api": "openai", "server": server, **self._request}
-        self._request |= {"stop": list(own.stop)} if own.stop else {}
+        if own.completion:
+            self.use_completion()
+        self._request |= {"stop": list(self.stops)} if self.stops else {}
         self._has_warned = False
 
     def _open(self, messages: Any) -> Any:
         """Any endpoint may serve those models, so their refusal is what tells them apart."""
         request = self._request
+        if self.is_completion:
+            return self._open_plain(messages[0]["content"])
         try:
             return self._client.chat.completions.create(
                 **request, messages=messages, stream=True, stream_options={"include_usage": True}
@@ -78,6 +85,20 @@ class OpenAiSolver(RemoteModel):
         self._request = {_NEW_LIMIT if k == _OLD_LIMIT else k: v for k, v in request.items()}
         return self._open(messages)
 
+    def _open_plain(self, prompt: str) -> Any:
+        """The SDK has deprecated its method for this endpoint, which other servers keep."""
+        from openai import Stream
+        from openai.types import Completion
+
+        streamed = {"prompt": prompt, "stream": True, "stream_options": {"include_usage": True}}
+        return self._client.post(
+            "/completions",
+            body=self._request | streamed,
+            cast_to=Completion,
+            stream=True,
+            stream_cls=Stream[Completion],
+        )
+
     def send(self, messages: Any) -> Reply | Fault:
         text, reason, refused, tokens, is_ollama = [], None, False, (0, 0), False
         with self._open(messages) as stream:
@@ -87,7 +108,9 @@ class OpenAiSolver(RemoteModel):
                     tokens = (chunk.usage.prompt_tokens or 0, chunk.usage.completion_tokens or 0)
                 for choice in chunk.choices or ():
                     reason = choice.finish_reason or reason
-                    if choice.delta:
+                    if self.is_completion:
+                        text.append(choice.text or "")
+                    elif choice.delta:
                         text.append(choice.delta.content or choice.delta.refusal or "")
                         refused = refused or bool(choice.delta.refusal)
         if reason in (None, "abort", "error"):

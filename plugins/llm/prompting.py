@@ -2,6 +2,8 @@
 
 import itertools
 import json
+import logging
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from random import Random
@@ -11,9 +13,14 @@ from pydantic import ValidationError
 
 import nsr
 
+log = logging.getLogger(__name__)
+
 Messages = list[dict[str, str]]
 
 _DRAWS_PER_SHOT = 50
+
+_ASKS, _ANSWERS, _CLOSING = "Question:", "Answer:", "</answer>"
+_BLANK_LINES = re.compile(r"\n\s*\n")
 
 
 def worked_reply(task: Any, problem: Any) -> str:
@@ -67,15 +74,64 @@ def _read_lines(path: Path) -> Iterable[nsr.Record]:
     return records.values()
 
 
+def document(messages: Messages) -> str:
+    """Write a conversation as one text, which a base model goes on with."""
+    leads = {"system": "", "user": f"{_ASKS} ", "assistant": _ANSWERS}
+    parts = (
+        leads[each["role"]]
+        + (continuation(each["content"]) if each["role"] == "assistant" else each["content"])
+        + ("\n" if each["role"] == "user" else "\n\n")
+        for each in messages
+    )
+    return "".join(parts) + _ANSWERS
+
+
+def continuation(reply: str) -> str:
+    """Write a reply as a document has it, where a blank line would end it."""
+    return " " + _BLANK_LINES.sub("\n", reply.strip().removeprefix(_ANSWERS).strip())
+
+
+def completion_stops(own: tuple[str, ...]) -> tuple[str, ...]:
+    """A base model does not end its turn. A server takes at most four stops."""
+    return (*(own or ("\n\n", f"\n{_ASKS}")), _CLOSING)[:4]
+
+
+def completed(task: Any, text: str) -> str:
+    """Put back what the prompt and the stop took off a base model's reply."""
+    if "<answer>" in text:
+        return text if _CLOSING in text else text + _CLOSING
+    # Where the examples show steps, the first line is no answer.
+    return text if isinstance(task, nsr.Decomposable) else _ANSWERS + text
+
+
 class Prompter:
-    def __init__(self, task: Any, system: str | None, shots: int, depth: int | None) -> None:
+    """With ``may_lack``, there are as many worked examples as the task has, up to ``shots``."""
+
+    def __init__(
+        self,
+        task: Any,
+        system: str | None = None,
+        shots: int = 0,
+        depth: int | None = None,
+        *,
+        is_completion: bool = False,
+        may_lack: bool = False,
+    ) -> None:
         self._task, self._system, self._shots = task, system, shots
+        self._is_completion, self._may_lack = is_completion, may_lack
         self._source = task if depth is None or not shots else _at_depth(task, depth)
         self._examples: dict[int, dict[str, str]] = {}
 
     def messages(self, request: nsr.Request, template: str | None) -> Messages:
+        system = [self._system] if self._system else []
+        if self._is_completion:  # A base model's context is short, so it gets the rules once.
+            paragraphs = _BLANK_LINES.split(template or self._task.prompt_template())
+            fields = [f"{{{name}}}" for name in self._task.prompt_fields(request.problem)]
+            posing = [each for each in paragraphs if any(field in each for field in fields)]
+            system += [each.strip() for each in paragraphs if each not in posing]
+            template = "\n".join(posing)
         prompt = nsr.write_prompt(self._task, request.problem, template)
-        turns = [("system", self._system)] if self._system else []
+        turns = [("system", "\n\n".join(system))] if system else []
         others = (each for each in self._drawn(request.seed, template).items() if each[0] != prompt)
         for asked, reply in itertools.islice(others, self._shots):
             turns += [("user", asked), ("assistant", reply)]
@@ -86,13 +142,19 @@ class Prompter:
         """Give replies by prompt, with one to spare for a problem that is among them."""
         if self._shots and seed not in self._examples:
             found: dict[str, str] = {}
-            for problem in itertools.islice(self._problems(seed), _DRAWS_PER_SHOT * self._shots):
-                prompt = nsr.write_prompt(self._task, problem, template)
-                found[prompt] = worked_reply(self._task, problem)
-                if len(found) > self._shots:
-                    break
-            else:
-                raise nsr.NsrError(f"too few problems differ for {self._shots} worked examples")
+            cause = "too few problems differ"
+            try:
+                for each in itertools.islice(self._problems(seed), _DRAWS_PER_SHOT * self._shots):
+                    prompt = nsr.write_prompt(self._task, each, template)
+                    found[prompt] = worked_reply(self._task, each)
+                    if len(found) > self._shots:
+                        break
+            except nsr.LimitError as error:
+                cause = str(error)
+            if len(found) < self._shots and not self._may_lack:
+                raise nsr.NsrError(f"cannot show {self._shots} worked examples: {cause}")
+            if not found:
+                log.warning("a base model needs worked examples, and gets none: %s", cause)
             self._examples[seed] = found
         return self._examples.get(seed, {})
 

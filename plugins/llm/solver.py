@@ -15,11 +15,12 @@ from pydantic import Field, field_validator
 
 import nsr
 from nsr.plugins.llm.cache import Cache, Reply
-from nsr.plugins.llm.prompting import Messages, Prompter
+from nsr.plugins.llm.prompting import Messages, Prompter, completed, completion_stops, document
 
 log = logging.getLogger(__name__)
 
 _PROGRESS_SECONDS = 20
+_COMPLETION_SHOTS = 5
 
 
 class LanguageOptions(nsr.Options):
@@ -31,7 +32,12 @@ class LanguageOptions(nsr.Options):
     stop: tuple[str, ...] = Field(
         default=(), description="A text that ends a reply, or a JSON list of up to 4"
     )
-    shots: int = Field(default=0, ge=0, le=100, description="Worked examples before each problem")
+    shots: int | None = Field(
+        default=None,
+        ge=0,
+        le=100,
+        description=f"Worked examples. Unset: none, or for a base model up to {_COMPLETION_SHOTS}",
+    )
     shot_depth: int | None = Field(
         default=None, ge=0, description="Their depth. Unset: that of the problems"
     )
@@ -92,10 +98,32 @@ class LanguageModel(nsr.Solver):
         super().__init__(task, options)
         self._prompts: nsr.Promptable = task
         own = self.options
-        self._prompter = Prompter(task, own.system, own.shots, own.shot_depth)
+        self._prompter = Prompter(task, own.system, own.shots or 0, own.shot_depth)
         self.template = own.prompt and nsr.read_template(own.prompt)
         self.cache = Cache(self.options.cache)
         self._run = uuid.uuid4().hex
+        self.stops: tuple[str, ...] = own.stop
+        self.is_completion = self._chooses_shots = False
+
+    def use_completion(self, *, is_tuned: bool = False) -> None:
+        """Send one plain text for the model to go on with, in place of messages."""
+        own = self.options
+        self._chooses_shots = own.shots is None and not is_tuned
+        shots = _COMPLETION_SHOTS if self._chooses_shots else own.shots or 0
+        self._prompter = Prompter(
+            self.task,
+            own.system,
+            shots,
+            own.shot_depth,
+            is_completion=True,
+            may_lack=self._chooses_shots,
+        )
+        self.is_completion, self.stops = True, completion_stops(own.stop)
+        self.settings["completion"] = True
+
+    def has_room(self, text: str) -> bool:
+        """Say whether a plain prompt leaves room for a reply, where that is known."""
+        return True
 
     @abstractmethod
     def complete(self, calls: Sequence[Call]) -> Iterator[tuple[Call, Outcome]]:
@@ -113,6 +141,8 @@ class LanguageModel(nsr.Solver):
             )
 
     def keep(self, call: Call, reply: Reply) -> Reply:
+        if self.is_completion and reply.stop == "end":
+            reply = reply._replace(text=completed(self.task, reply.text))
         kept = self.cache.keep(call.key, reply, call.run)
         if self.options.max_total_tokens is not None and not reply.input_tokens:
             raise nsr.NsrError(f"the server counts no tokens, so cap {self.name}.max_calls instead")
@@ -147,12 +177,25 @@ class LanguageModel(nsr.Solver):
         if is_blank:
             blank = {"role": "user", "content": self.template or self._prompts.prompt_template()}
             messages[-1 - len(request.turns) :] = [blank]
+        if self.is_completion:
+            messages = [{"role": "user", "content": self._document(messages, len(request.turns))}]
         draw = None if self.deterministic else [request.seed, *request.draw]
         stop = [self.options.stop] if self.options.stop else []  # Unset, it is no part of the key.
         identity = json.dumps([self.settings, messages, draw, *stop], sort_keys=True)
         return Call(
             hashlib.sha256(identity.encode()).hexdigest(), messages, request.run or self._run
         )
+
+    def _document(self, messages: Messages, later_turns: int) -> str:
+        """Examples that nobody asked for must not cost the model its room to answer."""
+        first = int(messages[0]["role"] == "system")
+        while (
+            self._chooses_shots
+            and len(messages) - first > 1 + later_turns
+            and not self.has_room(document(messages))
+        ):
+            del messages[first : first + 2]
+        return document(messages)
 
     def _read(self, problem: Any, reply: Reply | nsr.Failure) -> nsr.Attempt:
         if isinstance(reply, nsr.Failure):

@@ -1,6 +1,7 @@
-"""A local chat model: loading it, identifying its weights, and writing replies in a batch."""
+"""A local model: loading it, identifying its weights, and writing replies in a batch."""
 
 import hashlib
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from random import Random
@@ -20,6 +21,7 @@ _SUFFIXES = (".safetensors", ".json", ".jinja", ".model", ".txt")
 
 ARCHITECTURE = "lora"
 DEFAULT_MODEL = "Qwen/Qwen3-0.6B"
+COMPLETION_HELP = "Plain text in place of a chat. Unset: if the model has no chat template"
 MODEL_HELP = f"A name on the Hugging Face hub, or a folder. Unset: {DEFAULT_MODEL}"
 _USUAL_THINKING_TEMPERATURE = 0.6
 
@@ -66,6 +68,12 @@ class AdapterConfig(BaseModel):
     """Of the weights, by their names in the model."""
 
 
+class CompletionConfig(AdapterConfig):
+    """The same, with whether it was trained on plain text. A chat model's checkpoint lacks that."""
+
+    completion: bool = False
+
+
 class Adapter(nn.Module):
     """The few weights that fine-tuning changes, which are all that its checkpoint holds."""
 
@@ -78,8 +86,10 @@ class Adapter(nn.Module):
         return cls([nn.Parameter(torch.empty(shape)) for shape in config.shapes.values()])
 
 
-class ChatModel:
-    def __init__(self, name: str, dtype: torch.dtype = torch.float32) -> None:
+class LocalModel:
+    def __init__(
+        self, name: str, completion: bool | None, dtype: torch.dtype = torch.float32
+    ) -> None:
         """Casting the model afterwards would also round its rotary frequencies."""
         try:
             import transformers
@@ -102,8 +112,9 @@ class ChatModel:
             raise nsr.NsrError(
                 f"cannot load {name} ({cause}); set huggingface.model to a hub name or a folder"
             ) from error
-        if not self.tokenizer.chat_template:
-            raise nsr.NsrError(f"{name} has no chat template; choose an instruction-tuned model")
+        if completion is False and not self.tokenizer.chat_template:
+            raise nsr.NsrError(f"{name} has no chat template; leave huggingface.completion unset")
+        self.is_completion = completion or not self.tokenizer.chat_template
         advised = self.network.generation_config
         self.advice = Sampling(
             advised.temperature or _USUAL_THINKING_TEMPERATURE, advised.top_k, advised.top_p
@@ -129,6 +140,9 @@ class ChatModel:
         return [(each.name, each.stat().st_size, each.stat().st_mtime_ns) for each in files]
 
     def encode(self, messages: list[dict[str, str]], thinking: bool) -> list[int]:
+        if self.is_completion:  # A model needs its start token, but must not see an end.
+            tokens = list(self.tokenizer.encode(messages[0]["content"], verbose=False))
+            return tokens[:-1] if tokens[-1] in self.ends else tokens
         text = self.tokenizer.apply_chat_template(
             messages, tokenize=False, add_generation_prompt=True, enable_thinking=thinking
         )
@@ -144,7 +158,9 @@ class ChatModel:
         except ImportError as error:
             raise missing_extra("huggingface", error) from error
         config = peft.LoraConfig(r=rank, lora_alpha=2 * rank, target_modules="all-linear")
-        self.network = peft.get_peft_model(self.network, config)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "fan_in_fan_out")  # peft sets it for GPT-2's layers.
+            self.network = peft.get_peft_model(self.network, config)
         return {name: each for name, each in self.network.named_parameters() if each.requires_grad}
 
     def narrow_frozen_weights(self) -> None:
@@ -166,7 +182,7 @@ class ChatModel:
 
 @torch.inference_mode()
 def generate(
-    model: ChatModel,
+    model: LocalModel,
     prompts: Sequence[list[int]],
     limit: int,
     sampling: Sampling,
@@ -207,7 +223,7 @@ def generate(
     return [_reply(model, *each, stops) for each in zip(prompts, written, strict=True)]
 
 
-def _reply(model: ChatModel, prompt: list[int], written: list[int], stops: Sequence[str]) -> Reply:
+def _reply(model: LocalModel, prompt: list[int], written: list[int], stops: Sequence[str]) -> Reply:
     length = next((n for n, token in enumerate(written) if token in model.ends), len(written))
     text = model.tokenizer.decode(written[:length])
     if found := [text.index(stop) for stop in stops if stop in text]:

@@ -13,11 +13,12 @@ from pydantic import Field
 import nsr
 from nsr.plugins.llm.local.model import (
     ARCHITECTURE,
+    COMPLETION_HELP,
     DEFAULT_MODEL,
     MODEL_HELP,
     Adapter,
-    AdapterConfig,
-    ChatModel,
+    CompletionConfig,
+    LocalModel,
     Sampling,
     generate,
     identify,
@@ -37,6 +38,7 @@ class LocalOptions(LanguageOptions, DeviceOptions):
         default=0.0, ge=0, description="0 is greedy. Unset while thinking: as the model advises"
     )
     thinking: bool = Field(default=False, description="For a model that has such a mode")
+    completion: bool | None = Field(default=None, description=COMPLETION_HELP)
     batch: int = Field(default=16, ge=1, le=2048, description="Prompts at once")
 
 
@@ -50,12 +52,13 @@ class LocalSolver(LanguageModel, nsr.Trainable):
         own, device, adapter_hash = self.options, Device(self.options), None
         dtype = torch.bfloat16 if device.is_mixed else torch.float32
         if own.checkpoint is None:
-            self.model = ChatModel(own.model or DEFAULT_MODEL, dtype)
+            self.model = LocalModel(own.model or DEFAULT_MODEL, own.completion, dtype)
         else:
             adapter, config = load_network(
-                own.checkpoint, ARCHITECTURE, task.name, AdapterConfig, Adapter.blank
+                own.checkpoint, ARCHITECTURE, task.name, CompletionConfig, Adapter.blank
             )
-            self.model = ChatModel(own.model or config.model, dtype)
+            completion = config.completion if own.completion is None else own.completion
+            self.model = LocalModel(own.model or config.model, completion, dtype)
             self.model.apply(adapter, config)
             self.template = self.template or config.template
             self.trusted_height = config.trained_height
@@ -71,6 +74,12 @@ class LocalSolver(LanguageModel, nsr.Trainable):
             **own.model_dump(include={"max_tokens", "temperature", "thinking"}),
             **(self._sampling._asdict() if follows_advice else {}),
         }
+        if self.model.is_completion:
+            self.use_completion(is_tuned=own.checkpoint is not None)
+
+    def has_room(self, text: str) -> bool:
+        context = self.model.context
+        return len(self.model.tokens(text)) + min(self.options.max_tokens, context // 3) < context
 
     @classmethod
     def train(cls, task: Any, options: TuningOptions, job: nsr.TrainingJob) -> dict[str, Any]:
@@ -121,7 +130,7 @@ class LocalSolver(LanguageModel, nsr.Trainable):
                 [prompts[call.key] for call in allowed],
                 [Random(call.key) for call in allowed],
             )
-            replies = generate(self.model, own, limit, self._sampling, rngs, self.options.stop)
+            replies = generate(self.model, own, limit, self._sampling, rngs, self.stops)
             for call, reply in zip(allowed, replies, strict=True):
                 yield call, Outcome(self.keep(call, reply), {})
         if stop:

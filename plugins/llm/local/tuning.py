@@ -1,4 +1,4 @@
-"""``nsr train`` for a local chat model: supervised fine-tuning of a LoRA adapter."""
+"""``nsr train`` for a local model: supervised fine-tuning of a LoRA adapter."""
 
 import hashlib
 import itertools
@@ -8,7 +8,7 @@ import math
 from collections.abc import Iterator
 from pathlib import Path
 from random import Random
-from typing import Any
+from typing import Any, ClassVar
 
 import torch
 from pydantic import Field
@@ -18,13 +18,22 @@ from torch.nn.functional import cross_entropy
 import nsr
 from nsr.plugins.llm.local.model import (
     ARCHITECTURE,
+    COMPLETION_HELP,
     DEFAULT_MODEL,
     MODEL_HELP,
     Adapter,
     AdapterConfig,
-    ChatModel,
+    CompletionConfig,
+    LocalModel,
 )
-from nsr.plugins.llm.prompting import correct_replies, worked_reply
+from nsr.plugins.llm.prompting import (
+    Messages,
+    Prompter,
+    continuation,
+    correct_replies,
+    document,
+    worked_reply,
+)
 from nsr.plugins.neural import parallel
 from nsr.plugins.neural.devices import seeded
 from nsr.plugins.neural.solver import TrainingOptions
@@ -37,7 +46,10 @@ Example = tuple[list[int], list[int]]
 
 
 class TuningOptions(TrainingOptions):
+    added_later: ClassVar = frozenset({"completion"})
+
     model: str | None = Field(default=None, description=MODEL_HELP)
+    completion: bool | None = Field(default=None, description=COMPLETION_HELP)
     prompt: Path | None = Field(default=None, description="A template; the checkpoint keeps it")
     records: Path | None = Field(
         default=None, description="A run whose correct replies it learns. Unset: worked steps"
@@ -58,7 +70,7 @@ class TuningOptions(TrainingOptions):
 class ReplyObjective:
     """Cross-entropy on the replies alone. Examples go one by one, so none is padded."""
 
-    def __init__(self, model: ChatModel, examples: list[Example], batch: int, seed: int) -> None:
+    def __init__(self, model: LocalModel, examples: list[Example], batch: int, seed: int) -> None:
         self.state: dict[str, Tensor] = {}
         self._network, self._batch, self._seed = model.network, batch, seed
         torch_device = model.network.device
@@ -79,12 +91,16 @@ class ReplyObjective:
 def fine_tune(task: Any, recipe: TuningOptions, job: nsr.TrainingJob) -> dict[str, Any]:
     training = Training(ARCHITECTURE, task, recipe, job)
     device, template = training.device, recipe.prompt and nsr.read_template(recipe.prompt)
-    pairs = list(itertools.islice(_pairs(task, recipe, job), recipe.examples))
-    texts = [(nsr.write_prompt(task, problem, template), reply) for problem, reply in pairs]
-    if not texts:
+    try:
+        pairs = list(itertools.islice(_pairs(task, recipe, job), recipe.examples))
+    except nsr.LimitError as error:
+        raise nsr.NsrError(f"cannot work out what to train on: {error}") from error
+    if not pairs:
         cause = "no correct record there has a model's reply" if recipe.records else "no problems"
         raise nsr.NsrError(f"there is nothing to train on: {cause}")
-    model = ChatModel(recipe.model or DEFAULT_MODEL)
+    model = LocalModel(recipe.model or DEFAULT_MODEL, recipe.completion)
+    prompter = Prompter(task, is_completion=model.is_completion)
+    texts = [(prompter.messages(nsr.Request(each), template), reply) for each, reply in pairs]
     examples = _encoded(model, texts)
     with seeded(job.seed):
         weights = model.add_adapter(recipe.rank)
@@ -97,6 +113,8 @@ def fine_tune(task: Any, recipe: TuningOptions, job: nsr.TrainingJob) -> dict[st
     config = AdapterConfig(
         model=model.name, rank=recipe.rank, template=template, trained_height=height, shapes=shapes
     )
+    if model.is_completion:
+        config = CompletionConfig(**dict(config), completion=True)
     objective = ReplyObjective(model, examples, recipe.examples_per_step, job.seed)
     return training.fit(
         Adapter(list(weights.values())),
@@ -130,11 +148,12 @@ def _pairs(task: Any, recipe: TuningOptions, job: nsr.TrainingJob) -> Iterator[t
     return ((problem, worked_reply(task, problem)) for problem in problems)
 
 
-def _encoded(model: ChatModel, texts: list[tuple[str, str]]) -> list[Example]:
+def _encoded(model: LocalModel, texts: list[tuple[Messages, str]]) -> list[Example]:
+    if model.is_completion:
+        texts = [([{"content": document(each)}], continuation(reply)) for each, reply in texts]
     end = model.tokenizer.eos_token_id
     examples = [
-        (model.encode([{"role": "user", "content": prompt}], False), [*model.tokens(reply), end])
-        for prompt, reply in texts
+        (model.encode(messages, False), [*model.tokens(reply), end]) for messages, reply in texts
     ]
     fitting = [each for each in examples if sum(map(len, each)) <= model.context]
     if not fitting:
