@@ -6,6 +6,7 @@ plugins:
   llm: nsr.plugins.llm
   neural: nsr.plugins.neural
   sequences: nsr.plugins.sequences
+  questions: nsr.plugins.questions
   strategies: nsr.plugins.strategies
   syllogism: nsr.plugins.syllogism
   tree-tasks: nsr.plugins.tree_tasks

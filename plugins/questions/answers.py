@@ -1,0 +1,80 @@
+"""Answers in free text: finding one in a reply, and what two must share to be the same."""
+
+import re
+import unicodedata
+from collections.abc import Hashable
+from decimal import Decimal
+from fractions import Fraction
+
+TEMPLATE = """\
+{question}
+
+End your reply with the final answer alone, between <answer> and </answer>."""
+
+_WRAPPED = re.compile(
+    r"```(?:[\w+-]*\n)?([^`]+)```|`([^`]+)`|\*\*([^*]+)\*\*|\*([^*]+)\*|\$\$?([^$]+?)\$\$?"
+    r"|\\\(((?:(?!\\\)).)+)\\\)|\\\[((?:(?!\\\]).)+)\\\]"
+    r"|\\(?:text|textbf|mathrm|mathbf|boxed)\{((?:[^{}]|\{[^{}]*\})+)\}"
+    r"|\"([^\"]+)\"|'([^']+)'|\u201c([^\u201d]+)\u201d",
+    re.S,
+)
+_MOST_WRAPPINGS = 6
+# What is left of "**Answer:** 4" or "**The answer is 4**" once the marker is taken out.
+_STRAY_BOLD = re.compile(r"\A[\s:]*(?:\*\*(?=[\s:]))?[\s:]*")
+_EMPHASIZED = re.compile(r"(\*\*[^*]+\*\*|`[^`]+`)(?=[.,;!]?(?:\s|\Z))(?!,? (?:or|and)\b)")
+# The stop of an initial or a title ends no sentence.
+_EXPLANATION = re.compile(
+    r"(?<!\b[A-Z])(?<!\b(?:St|Dr|Mr|Ms|Mt|Jr|No|vs))(?<!\bMrs)[.!]\**\s+(?=[A-Z])"
+    r"|,? (?:because|since)\b|, (?:as|which|so)\b"
+)
+_REMARK = re.compile(r"correct\b|based on|consistent with|obtained|derived|found by|not \d")
+_NUMBER = re.compile(
+    r"([+-]?)\\?[$£€]?([+-]?(?:(?:[1-9]\d{0,2}(?:,\d{3})+|\d+)(?:\.\d+)?|\.\d+)(?:e[+-]?\d{1,4})?)"
+    r"(?:/([1-9]\d{0,99}))?\\?(%?)",
+    re.A,
+)
+_THOUSANDS = re.compile(r"(?<=\d)(?:\{,\}|\\,|,\\!|[\u00a0\u2009\u202f])(?=\d{3}\b)")
+_SPELLINGS = str.maketrans("\u2212\u2019\uff0c\uff1a\u3002", "-',:.", "\u200b\ufeff")
+
+
+def unwrapped(text: str) -> str:
+    """Remove the Markdown, LaTeX or quotation marks around a whole text, and a final full stop."""
+    for _ in range(_MOST_WRAPPINGS):
+        text = text.strip()
+        if text.endswith(".") and text.strip(".") and not text.endswith(".."):
+            text = text[:-1].rstrip()
+        if not (found := _WRAPPED.fullmatch(text)):
+            break
+        text = found[found.lastindex or 0]
+    return text
+
+
+def stated(text: str, *, is_one_line: bool) -> str:
+    """Give the answer with which a text begins, without the prose that it runs on into."""
+    text = _STRAY_BOLD.sub("", text).partition("\n\n")[0].strip()
+    if "\n" in text and not is_one_line:
+        return text
+    line = text.partition("\n")[0].strip()
+    if found := _EMPHASIZED.match(line):
+        return found[1]
+    line = _EXPLANATION.split(line, maxsplit=1)[0]
+    if line.count("**") == 1:
+        line = line.removesuffix(".").removesuffix("**")
+    return "" if _REMARK.match(line) else line
+
+
+def key(text: str) -> Hashable:
+    """Give what is equal for answers that differ only in case, spacing or a number's form."""
+    text = unwrapped(unicodedata.normalize("NFC", text).translate(_SPELLINGS)).casefold()
+    text = " ".join(_THOUSANDS.sub(",", text).split())
+    if (number := _NUMBER.fullmatch(re.sub(r" (?=\\?%)|(?<=[$£€]) ", "", text))) and (
+        not number[1] or number[2][0] not in "+-"
+    ):
+        value = Decimal(number[1] + number[2].replace(",", ""))
+        return (Fraction(value) / int(number[3]) if number[3] else value), number[4]
+    # A space between two words or two numbers is what keeps them two.
+    return re.sub(r"(?<!\w) | (?!\w)|(?<=\d) (?=\D)|\A\((?=\w\)\Z)|(?<=\A\(\w)\)\Z", "", text)
+
+
+def is_number(text: str) -> bool:
+    return not isinstance(key(text), str)

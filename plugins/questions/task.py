@@ -1,0 +1,298 @@
+"""The task ``questions``: each row of a file has a question, its answer, and perhaps options."""
+
+import ast
+import json
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from random import Random
+from string import ascii_uppercase as LETTERS  # noqa: N812
+from typing import Any, Literal
+
+from pydantic import Field
+
+import nsr
+from nsr.plugins.questions import worker
+from nsr.plugins.questions.answers import TEMPLATE, is_number, key, stated, unwrapped
+
+_ANSWER_NAMES = (
+    *("target", "expected", "answer", "correct_answer", "correct answer", "answerkey"),
+    *("answers", "gold", "ground_truth", "label"),
+)
+_ALSO_REPLY_NAMES = ("response", "completion", "output")
+_OPTION_NAMES = ("options", "choices")
+_OPTION_COLUMN = re.compile(r"((?:option|choice)[ _]?)?([a-z1-9])")
+_LETTERED = re.compile(r"\(?([A-Za-z])\s?[).:]\s+(\S.*)", re.S)
+_LETTER = re.compile(
+    r"(?:(?:option|choice) )?(?:[(\[]?([A-Z])[)\].:]?|\(?([A-Z])(?:[).:]| -| ?(?=\()) ?(.+))",
+    re.I | re.S,
+)
+_WORDS = re.compile(r"[^\W\d]{3,}(?: [^\W\d]+)*")
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    """With its options, which are its last lines."""
+    options: tuple[str, ...] = ()
+    answer: str | None = field(default=None, repr=False)
+    """An option is given as its letter. What a solver gets has None."""
+
+    def __str__(self) -> str:
+        return self.text
+
+    def letter(self, answer: str) -> str | None:
+        """Give the option that an answer names: by its letter, by its text, or by both."""
+        letters = LETTERS[: len(self.options)]
+        found = _LETTER.fullmatch(unwrapped(answer))
+        letter = (found[1] or found[2]).upper() if found else "?"
+        if found and found[1] and letter in letters:
+            return letter
+        if named := _with_text(self.options, answer):
+            return named
+        if not found or letter not in letters:
+            return None
+        rest = key(re.sub(r"\A\((.*)\)\Z", r"\1", found[3]))
+        return letter if rest == key(self.options[letters.index(letter)]) else None
+
+
+def _with_text(options: tuple[str, ...], text: str) -> str | None:
+    """Options may differ only in case or spacing, so an exact match comes first."""
+    for same in (str.strip, key):
+        if same(text) in (own := list(map(same, options))):
+            return LETTERS[own.index(same(text))]
+    return None
+
+
+def _question(text: str) -> Question:
+    options: list[str] = []
+    for line in filter(str.strip, text.splitlines()):
+        found = _LETTERED.fullmatch(line.strip())
+        number = LETTERS.index(found[1].upper()) if found else None
+        if found and number in (0, len(options)):
+            options[number:] = [found[2]]
+    return Question(text.strip(), tuple(options) if len(options) > 1 else ())
+
+
+class QuestionsOptions(nsr.Options):
+    answer: str | None = Field(
+        default=None, description="The column of the answers. Unset: answer, target or the like"
+    )
+    answer_is: Literal["text", "letter", "from-0", "from-1"] | None = Field(
+        default=None, description="How it names one of a row's options. Unset: by text or letter"
+    )
+    math: bool = Field(default=False, description="Also compare as expressions, with Math-Verify")
+    examples: Path | None = Field(
+        default=None, description="A file of other questions, for worked examples"
+    )
+
+
+class QuestionsTask(nsr.Task[Question, str]):
+    Options = QuestionsOptions
+    options: QuestionsOptions
+    check_options = ()
+    free_text = True
+
+    def __init__(self, options: Any = None) -> None:
+        super().__init__(options)
+        if self.options.math:
+            worker.require("math-verify", "math")
+
+    def read_item(self, item: nsr.Item) -> nsr.Item:
+        names = [self.options.answer] if self.options.answer else _ANSWER_NAMES
+        # An empty cell is a missing answer, and no reason to look in another column.
+        name = next((n for n in names if n in item.columns or item.column(n) is not None), "")
+        label = item.column(name) if name else item.label
+        if label is None and names[0].casefold() in _ALSO_REPLY_NAMES:
+            label, item = item.reply, replace(item, reply=None)
+        columns = {k: v for k, v in item.columns.items() if k != name.casefold()}
+        try:
+            problem = self._problem(item.text, _answer_text(label, names), columns)
+        except ValueError as error:
+            return replace(item, label=None, columns=columns, error=str(error))
+        return replace(
+            item, text=problem.text, label=problem.answer, columns=columns, problem=problem
+        )
+
+    def _problem(self, text: str, answer: str, columns: dict[str, Any]) -> Question:
+        if not text.strip():
+            raise ValueError("the question is empty")
+        question = _question(text)
+        if not (options := _take_options(columns, answer)):
+            letter = question.letter(answer)
+            return (
+                replace(question, answer=letter) if letter else Question(text.strip(), (), answer)
+            )
+        texts = tuple(options.values())
+        if question.options != texts:
+            lines = (f"{letter}. {option}" for letter, option in zip(LETTERS, texts, strict=False))
+            question = Question("\n".join([question.text, *lines]), texts)
+        how = self.options.answer_is
+        if "target_index" in columns and not (how or self.options.answer):  # From lm-eval.
+            answer, how = str(columns.pop("target_index")), "from-0"
+        return replace(question, answer=_right_option(question, list(options), answer, how))
+
+    def without_answer(self, problem: Question) -> Question:
+        return replace(problem, answer=None)
+
+    @cached_property
+    def _examples(self) -> list[Question]:
+        if (path := self.options.examples) is None:
+            advice = f"give a file of other questions as {self.name}.examples"
+            raise nsr.LimitError("no-examples", advice)
+        items = [
+            each if each.error else self.read_item(each) for each in nsr.read_items(path, task=self)
+        ]
+        if fault := next((each for each in items if each.error), None):
+            raise nsr.NsrError(f"{fault.place}: {fault.error}")
+        if not items:
+            raise nsr.NsrError(f"{path} holds no questions")
+        return [item.problem for item in items]
+
+    def generate(self, rng: Random) -> Question:
+        return rng.choice(self._examples)
+
+    def sample(self, seed: int, number: int) -> Question:
+        raise nsr.NsrError(f"the task {self.name} generates nothing; give your file as --input")
+
+    def reference(self, problem: Question) -> str:
+        if problem.answer is None:
+            raise nsr.NsrError(
+                "only the file can check an answer, and no solver or strategy may see what it says"
+            )
+        return problem.answer
+
+    def grade(self, problem: Question, answer: str) -> nsr.Grade:
+        return nsr.Grade(self.same_answer(problem, self.reference(problem), answer))
+
+    def same_answer(self, problem: Question, first: str, second: str) -> bool:
+        if problem.options:
+            first, second = (problem.letter(each) or each for each in (first, second))
+        if key(first) == key(second):
+            return True
+        # Math-Verify rounds decimals, and would take a word for a product of letters.
+        is_settled = (is_number(first) and is_number(second)) or any(
+            _WORDS.fullmatch(unwrapped(each)) for each in (first, second)
+        )
+        if not self.options.math or problem.options or is_settled:
+            return False
+        return bool(worker.call("same_math", unwrapped(first), unwrapped(second)))
+
+    def load_answer(self, value: Any) -> str:
+        return _as_text(value)
+
+    def prompt_template(self) -> str:
+        return f"{TEMPLATE} If there are lettered options, give the letter."
+
+    def prompt_fields(self, problem: Question) -> Mapping[str, str]:
+        return {"question": problem.text}
+
+    def write_answer(self, problem: Question, answer: str) -> str:
+        return answer
+
+    def read_answer(self, problem: Question, text: str, form: str) -> str | None:
+        if form == "bare" and "\n" in text.strip():
+            return None
+        answer = unwrapped(text if form == "tagged" else stated(text, is_one_line=True))
+        if form != "tagged" and (first := re.match(r"[\s:*]*\(?([A-Z])(?:\)|\.\s)", text)):
+            # "B. It is the largest" names B, but "B. Rome" names no option if Rome is C.
+            rest = _with_text(problem.options, stated(text[first.end() :], is_one_line=True))
+            answer = (rest in (None, first[1]) and problem.letter(first[1])) or answer
+        if letter := problem.letter(answer):
+            return letter
+        return None if form == "implied" and not is_number(answer) else answer or None
+
+
+class QuestionParser(nsr.Parser[Question]):
+    def parse(self, text: str) -> Question:
+        if not text.strip():
+            raise nsr.ParseError("the question is empty", text, 0)
+        return _question(text)
+
+    def format(self, problem: Question) -> str:
+        return problem.text
+
+
+def _as_text(value: Any) -> str:
+    if value is None or value != value:  # pandas writes an empty cell as NaN.
+        return ""
+    return value.strip() if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _answer_text(label: Any, names: Sequence[str]) -> str:
+    if isinstance(label, list) and len(label) == 1:
+        (label,) = label
+    if isinstance(label, list | dict):
+        raise ValueError("the answer must be one text or number; name one with questions.answer")
+    # GSM8K, and files like it, put the working first.
+    if not (text := _as_text(label).rpartition("\n#### ")[2]):
+        column = names[0] if len(names) == 1 else "answer"
+        raise ValueError(
+            f"the row has no answer; fill in '{column}', or name its column with questions.answer"
+        )
+    if "\N{REPLACEMENT CHARACTER}" in text:
+        raise ValueError("the answer is not UTF-8; save the file as UTF-8")
+    return text
+
+
+def _take_options(columns: dict[str, Any], answer: str) -> dict[str, str]:
+    """Take the options out of a row's columns, and give them by the row's own names for them."""
+    filled = [name for name, value in columns.items() if _as_text(value)]
+    given: Any = next((columns.pop(name) for name in _OPTION_NAMES if name in filled), None)
+    if given is None:
+        spread = {found: name for name in filled if (found := _OPTION_COLUMN.fullmatch(name))}
+        is_named = any(found[1] for found in spread)
+        names = {found[2]: name for found, name in spread.items() if bool(found[1]) == is_named}
+        given = {letter: _as_text(columns[names[letter]]) for letter in sorted(names)}
+        # Columns that are just called a and b may be the operands of a sum.
+        is_chosen = key(answer) in given or (
+            key(answer) in map(key, given.values()) and (len(given) > 3 or not is_number(answer))
+        )
+        if not is_named and not (is_chosen and {"a", "b"} <= given.keys()):
+            return {}
+        for name in names.values():
+            del columns[name]
+    pairs = [(name, " ".join(_as_text(each).split())) for name, each in _listed(given)]
+    if not all(text for _, text in pairs) or len(pairs) == 1 or len(pairs) > len(LETTERS):
+        raise ValueError("expected 2 to 26 options, none empty, as a list or with | between them")
+    lettered = _question("\n".join(text for _, text in pairs)).options
+    texts = lettered if len(lettered) == len(pairs) else [text for _, text in pairs]
+    return {name: text for (name, _), text in zip(pairs, texts, strict=True)}
+
+
+def _listed(options: Any) -> list[tuple[str, Any]]:
+    if isinstance(options, str):  # A cell of a table.
+        for read in (json.loads, ast.literal_eval):
+            with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+                if isinstance(value := read(options.strip()), list | dict):
+                    options = value
+                    break
+        else:
+            separator = next((each for each in "\n|" if each in options), ";")
+            options = options.strip().split(separator) if options.strip() else []
+    if isinstance(options, dict) and all(type(options.get(k)) is list for k in ("label", "text")):
+        return list(zip(map(str, options["label"]), options["text"], strict=False))
+    if isinstance(options, dict):
+        return [(str(name), each) for name, each in options.items()]
+    listed = options if isinstance(options, list) else [options]
+    return list(zip(LETTERS + "?", listed, strict=False))
+
+
+def _right_option(question: Question, names: list[str], answer: str, how: str | None) -> str:
+    if how in ("from-0", "from-1") and re.fullmatch(r"[0-9]{1,9}", answer):
+        if 0 <= (position := int(answer) - (how == "from-1")) < len(names):
+            return LETTERS[position]
+        raise ValueError(f"there is no option {answer}, counting {how.replace('-', ' ')}")
+    by_name, by_text = _with_text(tuple(names), answer), _with_text(question.options, answer)
+    chosen = {"text": {by_text}, "letter": {by_name}}.get(how or "", {by_name, by_text}) - {None}
+    if len(chosen) > 1:
+        raise ValueError(
+            f"'{answer}' is one option's letter and another's text; set questions.answer_is"
+        )
+    if letter := chosen.pop() if chosen else question.letter(answer):
+        return letter
+    hint = "; if it is a position, set questions.answer_is to from-0 or from-1" * answer.isdecimal()
+    raise ValueError(f"the answer '{nsr.shorten(answer)}' is not among the options{hint}")
