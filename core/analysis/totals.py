@@ -18,6 +18,7 @@ from nsr.core.experiments.manifest import Manifest
 from nsr.core.registry.files import EXACT_MATCH, STEPS, TASK, TOKEN_ACCURACY, read_metric
 from nsr.core.registry.registry import Registry
 from nsr.core.specs.abilities import Scorecard, Scored
+from nsr.core.values.contracts import LENGTH_DETAIL
 from nsr.core.values.errors import NsrError
 from nsr.core.values.items import reach
 from nsr.core.values.records import Record
@@ -350,11 +351,15 @@ def _summed(
 
 def _swept(runs: Sequence[Run]) -> list[str]:
     swept = _names(None, [key for run in runs for key in run.manifest.sweep])
-    if TASK not in swept:
-        return swept
-    # Each task's own axis must come before those that the tasks share.
-    points = [list(cell.point) for run in runs for cell in run.manifest.cells]
-    return sorted(swept, key=lambda key: max(each.index(key) for each in points if key in each))
+    if TASK in swept:  # Each task's own axis must come before those that the tasks share.
+        points = [list(cell.point) for run in runs for cell in run.manifest.cells]
+        swept.sort(key=lambda key: max(each.index(key) for each in points if key in each))
+    # A length makes a better axis than its task's other options, such as a group.
+    for length in [key for key in swept if key.endswith(f".{LENGTH_DETAIL}")]:
+        owner = length.removesuffix(LENGTH_DETAIL)
+        first = next(place for place, key in enumerate(swept) if key.startswith(owner))
+        swept.insert(first, swept.pop(swept.index(length)))
+    return swept
 
 
 def _steps(tally: Tally) -> int | None:

@@ -14,6 +14,9 @@ REJECTED_FAILURE: Final = "rejected"
 HEIGHT_DETAIL: Final = "height"
 """The measure in ``Task.describe`` that is compared with a solver's ``trusted_height``."""
 
+LENGTH_DETAIL: Final = "length"
+"""The measure in ``Task.describe``, and the task's option, that counts a sequence's symbols."""
+
 TOKEN_ACCURACY_DETAIL: Final = "token_accuracy"
 """The detail with the share, from 0 to 1, of the reference's tokens that the answer has right."""
 

@@ -260,6 +260,7 @@ class CausalSolver(_ModuleSolver):
     """
 
     Options = CausalOptions
+    decoding = "autoregressive"
     end: str | None = None
 
     def __init__(self, task: Any, options: Any = None) -> None:

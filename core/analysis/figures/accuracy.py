@@ -8,9 +8,20 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from matplotlib.axes import Axes
+from matplotlib.patches import Patch
 from matplotlib.ticker import PercentFormatter
 
-from nsr.core.analysis.figures.chart import GREY, Canvas, Chart, Key, Line, left_out, note
+from nsr.core.analysis.figures.chart import (
+    GREY,
+    Canvas,
+    Chart,
+    Key,
+    Line,
+    is_grid,
+    left_out,
+    note,
+    panel_grid,
+)
 from nsr.core.analysis.intervals import STUDENT, WILSON
 from nsr.core.analysis.series import Ranges, is_option
 from nsr.core.analysis.tables import Row, metric_name
@@ -22,7 +33,6 @@ Spans = tuple[tuple[float, float], ...]
 
 # Training data is a sample, so a few new problems of its own kind pass its extremes.
 _STRAYS = 0.1
-_PANELS_ACROSS = 4
 
 _GUESSES: dict[str, tuple[str, Any]] = {
     "best_constant": ("best constant guess", ":"),
@@ -31,7 +41,21 @@ _GUESSES: dict[str, tuple[str, Any]] = {
 _BARS = {WILSON: "Wilson", STUDENT: "t over seeds"}
 
 
-def training_range(chart: Chart, axes: Axes, title: str) -> Iterator[Key]:
+def _training_ranges(panels: Sequence[tuple[Chart, Axes]]) -> Iterator[Key]:
+    """Panels that trained alike share an entry of the legend, and so do the bands of a grid."""
+    found = [(chart.title, key) for chart, axes in panels for key in _training_range(chart, axes)]
+    are_alike = len({label for _, (_, label, _) in found}) == 1
+    for title, (handle, label, names) in found:
+        if not are_alike and is_grid(panels) and isinstance(handle, Patch):
+            yield handle, "the range trained on"
+        else:
+            owners = [*[title] * (not are_alike and not is_grid(panels)), *names]
+            whose = shorten("; ".join(filter(None, owners)), 50)
+            yield handle, printable(f"{label} ({whose})" if whose else label)
+
+
+def _training_range(chart: Chart, axes: Axes) -> Iterator[tuple[Any, str, list[str]]]:
+    """Give each band, its label and, if the panel has several, the lines that it is of."""
     bands: dict[tuple[str, Spans], list[str]] = defaultdict(list)
     for line in chart.lines:
         cells = (cell for row in line.measured for cell in chart.report.tally_of(row).cells)
@@ -39,10 +63,7 @@ def training_range(chart: Chart, axes: Axes, title: str) -> Iterator[Key]:
             bands[_band(chart, line, limits)].append(line.name)
     left, right = axes.get_xlim()
     for (label, spans), names in bands.items():
-        owners = [title, *(names if len(bands) > 1 else ())]
-        if whose := "; ".join(filter(None, owners)):
-            label += f" ({shorten(whose, 50)})"
-        handle, label = note(printable(label))
+        handle, _ = note(label)
         for low, high in (span for span in spans if span[0] <= right and span[1] >= left):
             if low == -math.inf:
                 handle = axes.axvline(high, color=GREY, linewidth=0.8, zorder=0)
@@ -54,7 +75,7 @@ def training_range(chart: Chart, axes: Axes, title: str) -> Iterator[Key]:
                     chart.moved(high, pad),
                 )
                 handle = axes.axvspan(*ends, color=GREY, alpha=0.14, lw=0, zorder=0)
-        yield handle, label
+        yield handle, label, names if len(bands) > 1 else []
 
 
 def _band(chart: Chart, line: Line, limits: Ranges) -> tuple[str, Spans]:
@@ -87,40 +108,21 @@ def _trained(limits: Ranges, lead: str = "") -> str:
 
 def accuracy_figure(charts: Sequence[Chart]) -> Canvas:
     report = charts[0].report
-    down = math.ceil(len(charts) / _PANELS_ACROSS)
-    across = math.ceil(len(charts) / down)
-    size = (max(7.5, 1 + 4.2 * across), 4.4) if down == 1 else (0.6 + 3.2 * across, 2.4 * down)
-    figure = Canvas(*size)
-    panels = list(figure.subplots(down, across, sharey=True, squeeze=False).flat)
-    while len(panels) > len(charts):
-        panels.pop().remove()
+    figure, panels = panel_grid(len(charts), sharey=True)
     methods = ", ".join(dict.fromkeys(_BARS[row["interval"]] for row in report.rows))
     label = f"{metric_name(report)}, with 95% intervals ({methods})"
     label = report.wording.own.get("accuracy", label)
     for chart, axes in zip(charts, panels, strict=True):
-        chart.dress(axes, label if axes is panels[0] and down == 1 else "")
-    if down > 1:
+        chart.dress(axes, label if axes is panels[0] and not is_grid(panels) else "")
+    if is_grid(panels):
         figure.supylabel(printable(label), fontsize=10)
 
-    def trained(chart: Chart, axes: Axes) -> Iterator[Key]:
-        # Many tasks that trained alike share an entry of the legend.
-        return training_range(chart, axes, chart.title if down == 1 else "")
-
-    keys = [
-        key
-        for layer in (
-            _measured,
-            _seeds,
-            _unseen,
-            _unsupported,
-            _guesses,
-            trained,
-            _published,
-        )
-        for chart, axes in zip(charts, panels, strict=True)
-        for key in layer(chart, axes)
-    ]
-    figure.add_legend(keys + charts[0].decoding_keys() + left_out(charts))
+    layers = (_measured, _seeds, _unseen, _unsupported, _guesses)
+    pairs = list(zip(charts, panels, strict=True))
+    keys = [key for layer in layers for pair in pairs for key in layer(*pair)]
+    keys += [*charts[0].decoding_keys(), *_training_ranges(pairs)]
+    keys += [key for pair in pairs for key in _published(*pair)]
+    figure.add_legend(keys + left_out(charts))
     drawn = ("low", "unseen_accuracy", *_GUESSES)
     ys = [row[name] for row in report.rows for name in drawn if row[name] is not None]
     ys += [y for row in report.rows for y in row["trained_seeds"].values()]

@@ -6,7 +6,7 @@ import json
 import math
 import re
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,7 +21,7 @@ from nsr.core.analysis.tables import MOST_POINTS, Row, decoding_text, is_lenient
 from nsr.core.analysis.tally import decodings
 from nsr.core.analysis.totals import Totals
 from nsr.core.registry.files import STEPS
-from nsr.core.values.contracts import BEYOND_TRAINING_MARK, SEEN_IN_TRAINING_MARK
+from nsr.core.values.contracts import BEYOND_TRAINING_MARK, LENGTH_DETAIL, SEEN_IN_TRAINING_MARK
 from nsr.core.values.text import counted, printable, shorten, value_text
 
 Key = tuple[Any, str]
@@ -36,9 +36,10 @@ _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#
 _MARKERS, _DASHES = "osD^vP", ("-", "--", "-.", (0, (5, 1, 1, 1, 1, 1)))
 _INCHES_A_LETTER, _INCHES_A_LINE = 0.068, 0.185
 
-_MOST_LINES, _MOST_TICKS, _MOST_PANELS = 24, 16, 20
+MOST_PANELS, _PANELS_ACROSS = 20, 4
+_MOST_LINES, _MOST_TICKS = 24, 16
 _LOG_RATIO = 20
-_LETTERS_ACROSS = 50
+_LETTERS_ACROSS, _INCHES_A_DIGIT = 50, 0.085
 # The figure shows these in other ways.
 _DRAWN_MARKS = {BEYOND_TRAINING_MARK, SEEN_IN_TRAINING_MARK}
 
@@ -77,11 +78,11 @@ class Canvas(Figure):
 def line_styles(traits: Mapping[str, tuple[Any, Any]]) -> dict[str, dict[str, Any]]:
     """Style lines by name. Of many, the first trait gets the colour and the second the dashes."""
     firsts, seconds = (list(dict.fromkeys(each)) for each in zip(*traits.values(), strict=True))
-    is_grid = len(set(traits.values())) == len(traits) > len(_COLOURS)
+    is_crossed = len(set(traits.values())) == len(traits) > len(_COLOURS)
     styles = {}
     for number, (name, (first, second)) in enumerate(traits.items()):
         colour, dashes = number, number // len(_COLOURS)
-        if is_grid and len(seconds) <= len(_DASHES):
+        if is_crossed and len(seconds) <= len(_DASHES):
             colour, dashes = firsts.index(first), seconds.index(second)
         styles[name] = {
             "color": _COLOURS[colour % len(_COLOURS)],
@@ -128,10 +129,9 @@ class Chart:
     """One panel: the rows of one task."""
 
     def __init__(
-        self, report: Totals, task: str | None, fields: Sequence[str], rows: Sequence[Row]
+        self, report: Totals, title: str, fields: Sequence[str], rows: Sequence[Row]
     ) -> None:
-        self.report, self.words = report, report.wording
-        self.title = "" if task is None else printable(self.words.value(task))
+        self.report, self.words, self.title = report, report.wording, printable(title)
         self.field = fields[0] if fields else ""
         self.axis = printable(self.words.field(self.field))
         self._decodings = {row["decoding"] for row in report.rows} - {None}
@@ -178,7 +178,7 @@ class Chart:
             locator = LogLocator(subs=(1, 2, 5)) if self.is_log else MaxNLocator(6, steps=[1, 2, 5])
             ticks = [(x, f"{x:g}") for x in locator.tick_values(first, last) if first <= x <= last]
         if self.is_curve:
-            ticks = self._uncrowded(ticks)
+            ticks = self._uncrowded(ticks, axes.bbox.width / axes.figure.dpi)
         axes.set_xticks([x for x, _ in ticks], [printable(text) for _, text in ticks])
         if sum(len(text) for _, text in ticks) > 45:
             axes.tick_params("x", labelrotation=90)
@@ -213,9 +213,10 @@ class Chart:
     def _distance(self, left: float, right: float) -> float:
         return math.log(right / left) if self.is_log else right - left
 
-    def _uncrowded(self, ticks: list[tuple[float, str]]) -> list[tuple[float, str]]:
+    def _uncrowded(self, ticks: list[tuple[float, str]], inches: float) -> list[tuple[float, str]]:
         """Leave out each label that would run into the one before it."""
-        letter = self._distance(self.ticks[0][0], self.ticks[-1][0]) / _LETTERS_ACROSS
+        letters = min(_LETTERS_ACROSS, inches / _INCHES_A_DIGIT)
+        letter = self._distance(self.ticks[0][0], self.ticks[-1][0]) / letters
         kept = ticks[:1]
         for x, text in ticks[1:]:
             if self._distance(kept[-1][0], x) >= letter * (len(text) + len(kept[-1][1]) + 1) / 2:
@@ -243,7 +244,7 @@ class Chart:
 
 def charts_of(report: Totals) -> list[Chart]:
     """Give the panels, in which a line has the same style throughout."""
-    charts = [Chart(report, *each) for each in itertools.islice(report.panels(), _MOST_PANELS)]
+    charts = [Chart(report, *each) for each in itertools.islice(_panels(report), MOST_PANELS)]
     lines = [(chart, line) for chart in charts for line in chart.lines]
     styles = line_styles({line.name: _traits(report, line) for _, line in lines})
     for chart, line in lines:
@@ -251,6 +252,37 @@ def charts_of(report: Totals) -> list[Chart]:
         if chart.is_dense and len(line.rows) > MOST_POINTS:
             line.style["markevery"] = (0.03 * chart.lines.index(line), 0.15)
     return charts
+
+
+def _panels(report: Totals) -> Iterator[tuple[str, list[str], list[Row]]]:
+    """Along a length, each kind of problem has a floor of its own, and so a panel."""
+    words = report.wording
+    for task, fields, rows in report.panels():
+        is_length = bool(fields) and fields[0].rpartition(".")[2] == LENGTH_DETAIL
+        kinds = [name for name in fields[1:] if is_length and words.is_of_task(name)]
+        parts: dict[str, list[Row]] = {}
+        for row in rows:
+            kind = words.point({name: row["by"][name] for name in kinds})
+            title = ", ".join(filter(None, (task and words.value(task), kind)))
+            parts.setdefault(title, []).append(row)
+        rest = [name for name in fields if name not in kinds]
+        yield from ((title, rest, own) for title, own in parts.items())
+
+
+def panel_grid(count: int, *, sharey: bool) -> tuple[Canvas, list[Axes]]:
+    """Make a figure with so many panels, in rows of like length."""
+    down = math.ceil(count / _PANELS_ACROSS)
+    across = math.ceil(count / down)
+    size = (max(7.5, 1 + 4.2 * across), 4.4) if down == 1 else (0.6 + 3.2 * across, 2.4 * down)
+    figure = Canvas(*size)
+    panels = list(figure.subplots(down, across, sharey=sharey, squeeze=False).flat)
+    while len(panels) > count:
+        panels.pop().remove()
+    return figure, panels
+
+
+def is_grid(panels: Sized) -> bool:
+    return len(panels) > _PANELS_ACROSS
 
 
 def _calls_for_log(xs: Sequence[float]) -> bool:
@@ -267,8 +299,8 @@ def _calls_for_log(xs: Sequence[float]) -> bool:
 def left_out(charts: Sequence[Chart]) -> list[Key]:
     hidden = sum(chart.hidden for chart in charts)
     keys = [note(f"{hidden} more lines are in the tables")] if hidden else []
-    if tasks := len(list(charts[0].report.panels())) - len(charts):
-        keys.append(note(f"{counted(tasks, 'more task')} in the tables"))
+    if panels := len(list(_panels(charts[0].report))) - len(charts):
+        keys.append(note(f"{counted(panels, 'more panel')} in the tables"))
     return keys
 
 

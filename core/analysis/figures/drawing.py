@@ -1,29 +1,35 @@
 """A report's figures by name, with those of statuses, cost, means and training."""
 
-from collections import defaultdict
+import itertools
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import matplotlib
+from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from nsr.core.analysis.figures.accuracy import accuracy_figure
 from nsr.core.analysis.figures.chart import (
+    MOST_PANELS,
     STYLE,
     Canvas,
     Chart,
+    Key,
     charts_of,
+    is_grid,
     left_out,
     line_styles,
     log_scale,
     note,
+    panel_grid,
     tidy,
 )
 from nsr.core.analysis.series import Wording
 from nsr.core.analysis.tables import Row
 from nsr.core.analysis.totals import Totals
 from nsr.core.registry.files import TASK
-from nsr.core.values.text import printable, shorten
+from nsr.core.values.text import counted, printable, shorten
 
 _MOST_BARS, _MOST_MEANS = 120, 4
 _COLOURS = {
@@ -38,31 +44,23 @@ _COLOURS = {
 }
 _COSTS = {"calls": ("calls",), "tokens": ("input_tokens", "output_tokens"), "seconds": ("seconds",)}
 
-_MOST_TRAININGS, _MOST_ACCURACIES, _MOST_TASKS = 24, 5, 6
+_MOST_TRAININGS, _MOST_ACCURACIES = 24, 5
 
 Lines = dict[tuple[str, int], list[tuple[float, float]]]
 """The points of each training and seed."""
 
 
 def status_figure(charts: Sequence[Chart]) -> Canvas:
-    bars = [
-        (
-            ", ".join(
-                filter(
-                    None,
-                    (
-                        chart.title,
-                        line.name,
-                        chart.words.point({chart.field: chart.value(row)}).strip(),
-                    ),
-                )
-            ),
-            row,
-        )
-        for chart in charts
-        for line in chart.lines
-        for row in line.measured
-    ][:_MOST_BARS]
+    """Draw a bar for each point or, if they are too many, for each line."""
+    lines = [(chart, line) for chart in charts for line in chart.lines]
+    is_pooled = sum(len(line.measured) for _, line in lines) > _MOST_BARS
+    pooled: dict[str, Counter[str]] = defaultdict(Counter)
+    for chart, line in lines:
+        for row in line.measured:
+            point = "" if is_pooled else chart.words.point({chart.field: chart.value(row)}).strip()
+            label = ", ".join(filter(None, (chart.title, line.name, point)))
+            pooled[label].update({name: row[name] for name in ("n", *_COLOURS)})
+    bars = list(pooled.items())[:_MOST_BARS]
     labels = [printable(shorten(label)) for label, _ in bars]
     figure = Canvas(5 + 0.065 * max(map(len, labels)), 0.9 + 0.18 * len(bars))
     axes, places, left = figure.subplots(), range(len(bars)), [0.0] * len(bars)
@@ -74,28 +72,40 @@ def status_figure(charts: Sequence[Chart]) -> Canvas:
     axes.set_yticks(places, labels, fontsize=8)
     axes.set(xlim=(0, 1), ylim=(len(bars) - 0.4, -0.6))
     axes.xaxis.set_major_formatter(PercentFormatter(1))
-    cut = f" (the first {len(bars)} rows)" if len(bars) < len(charts[0].report.rows) else ""
-    axes.set_title(f"Statuses{cut}", fontsize=10)
-    figure.add_legend(keys)
+    cut = f" (the first {len(bars)} lines)" if len(bars) < len(pooled) else ""
+    axes.set_title(f"Statuses{' over all points' * is_pooled}{cut}", fontsize=10)
+    figure.add_legend(keys + left_out(charts))
     return figure
 
 
 def cost_figure(charts: Sequence[Chart]) -> Canvas:
-    figure, keys = Canvas(10, 3.2 * len(charts)), []
-    for chart, panels in zip(charts, figure.subplots(len(charts), 3, squeeze=False), strict=True):
-        for axes, (name, fields) in zip(panels, _COSTS.items(), strict=True):
-            positive = []
-            for line in chart.lines:
-                ys = [sum(row[each] for each in fields) / row["n"] for row in line.rows]
-                positive += [y for y in ys if y > 0]
-                keys.append((axes.plot(line.xs, ys, **line.style)[0], line.label))
-            if positive and max(positive) > 30 * min(positive):
-                log_scale(axes)
-            else:
-                axes.set_ylim(0, 1.1 * max(positive, default=1))
-            chart.dress(axes, f"{name} per problem")
+    """Of many tasks, draw only the seconds. The tables have the rest."""
+    names = ["seconds"] if is_grid(charts) else list(_COSTS)
+    figure, panels = _rows_of_panels(len(charts), len(names), 10, 3.2)
+    keys = []
+    for (chart, name), axes in zip(itertools.product(charts, names), panels, strict=True):
+        positive = []
+        for line in chart.lines:
+            ys = [sum(row[each] for each in _COSTS[name]) / row["n"] for row in line.rows]
+            positive += [y for y in ys if y > 0]
+            keys.append((axes.plot(line.xs, ys, **line.style)[0], line.label))
+        if positive and max(positive) > 30 * min(positive):
+            log_scale(axes)
+        else:
+            axes.set_ylim(0, 1.1 * max(positive, default=1))
+        chart.dress(axes, f"{name} per problem")
     figure.add_legend(keys + left_out(charts))
     return figure
+
+
+def _rows_of_panels(
+    tasks: int, columns: int, width: float, height: float
+) -> tuple[Canvas, list[Axes]]:
+    """Give each task a row of this size, unless several have just one panel each."""
+    if columns == 1 < tasks:
+        return panel_grid(tasks, sharey=False)
+    figure = Canvas(width, height * tasks)
+    return figure, list(figure.subplots(tasks, columns, squeeze=False).flat)
 
 
 def means_figure(charts: Sequence[Chart]) -> Canvas | None:
@@ -125,39 +135,48 @@ def means_figure(charts: Sequence[Chart]) -> Canvas | None:
 
 def training_figure(charts: Sequence[Chart]) -> Canvas | None:
     report = charts[0].report
-    words, tasks = (
-        report.wording,
-        list(_panels(report.curves, report.wording).items())[:_MOST_TASKS],
-    )
+    words = report.wording
+    tasks = (every := list(_panels(report.curves, words).items()))[:MOST_PANELS]
     if not tasks:
         return None
     names = list(dict.fromkeys(n for _, own in tasks for lines in own.values() for n, _ in lines))
     styles = line_styles({name: (name, None) for name in names[:_MOST_TRAININGS]})
     columns = min(1 + _MOST_ACCURACIES, max(len(own) for _, own in tasks))
-    figure, keys = Canvas(max(6, 0.5 + 3.3 * columns), 3 * len(tasks)), []
+    figure, panels = _rows_of_panels(len(tasks), columns, max(6, 0.5 + 3.3 * columns), 3)
+    keys = []
     for row, (task, own) in enumerate(tasks):
-        for column, (measure, lines) in enumerate(list(own.items())[:columns]):
-            axes = figure.add_subplot(len(tasks), columns, row * columns + column + 1)
-            for (name, _), points in lines.items():
-                if name in styles:
-                    style: Any = styles[name] | {"linewidth": 1, "markersize": 3 * bool(measure)}
-                    drawn = axes.plot(*zip(*points, strict=True), **style)
-                    keys.append((drawn[0], printable(shorten(name))))
-            ys = [y for points in lines.values() for _, y in points]
-            if measure:
-                axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-                axes.set_ylim(-0.02, 1.02)
-            elif 0 < 30 * min(ys) < max(ys):
-                log_scale(axes)
+        across = panels[row * columns : (row + 1) * columns]
+        for spare in across[len(own) :]:
+            spare.remove()
+        for axes, (measure, lines) in zip(across, own.items(), strict=False):
+            keys += _curves(axes, lines, styles, is_accuracy=bool(measure))
             axes.set(xlabel="training step", ylabel=printable(_axis(measure, words)))
             axes.set_title("" if task is None else printable(words.value(task)), fontsize=10)
             tidy(axes)
     if len(names) > len(styles):
         keys.append(note(f"{len(names) - len(styles)} more trainings are in curves.csv"))
+    if more := len(every) - len(tasks):
+        keys.append(note(f"{counted(more, 'more task')} in curves.csv"))
     if len({row["seed"] for row in report.curves}) > 1:
         keys.append(note("one line for each seed"))
     figure.add_legend(keys)
     return figure
+
+
+def _curves(axes: Axes, lines: Lines, styles: dict[str, Any], *, is_accuracy: bool) -> list[Key]:
+    keys = []
+    for (name, _), points in lines.items():
+        if name in styles:
+            style = styles[name] | {"linewidth": 1, "markersize": 3 * is_accuracy}
+            (drawn,) = axes.plot(*zip(*points, strict=True), **style)
+            keys.append((drawn, printable(shorten(name))))
+    ys = [y for points in lines.values() for _, y in points]
+    if is_accuracy:
+        axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+        axes.set_ylim(-0.02, 1.02)
+    elif 0 < 30 * min(ys) < max(ys):
+        log_scale(axes)
+    return keys
 
 
 def _panels(curves: Sequence[Row], words: Wording) -> dict[str | None, dict[str, Lines]]:

@@ -16,6 +16,15 @@ class Fading(nsr.SimpleSolver):
 
     class Options(nsr.Options):
         reach: int = 4
+        writes: str | None = None
+        longest: int = 100
+
+    def __init__(self, task, options=None):
+        super().__init__(task, options)
+        self.decoding, self.trained_range = self.options.writes, {"length": (1, 4)}
+
+    def refusal(self, problem):
+        return nsr.Refusal("context", "too long") if len(problem) > self.options.longest else None
 
     def answer(self, problem, rng):
         right, reach = self.task.reference(problem), self.options.reach + rng.randrange(2)
@@ -124,6 +133,77 @@ def test_a_missing_answer_scores_0_and_a_missing_point_flatters_no_seed(run, tmp
     assert {(row["to"], row["seeds"]) for row in report.overall} == {(8, 2)}
     assert row_of(report.overall, "near", "parity")["best"] == 0
     assert "| parity | no answers |" in report.to_markdown("tasks")
+
+
+def report_of(text, run, folder):
+    (folder / "other.yaml").write_text(text)
+    registry = nsr.Registry(run.parent / "fading.py")
+    nsr.Experiment.load(folder / "other.yaml", registry=registry).run(folder / "run")
+    return nsr.Report(folder / "run")
+
+
+def legend(figure):
+    return [text.get_text() for text in figure.legends[0].get_texts()]
+
+
+def test_the_table_says_who_was_absent_what_was_refused_and_how_networks_wrote(run, tmp_path):
+    text = """
+    task: [reverse, parity]
+    sweep: {reverse.length: [2, 4], parity.length: [2, 4]}
+    n: 4
+    pipelines:
+      a: {solver: fading, task: reverse, options: {fading: {writes: blanks, longest: 2}}}
+      b: {solver: fading, options: {fading.writes: autoregressive}}
+    """
+    report = report_of(text, run, tmp_path)
+    _, _, first, second, _, note = report.to_markdown("tasks").splitlines()
+    assert first.startswith(r"| reverse | 50.0\* | 100.0 |")
+    assert second.startswith("| parity | not run | 100.0 |")
+    ways = "into blanks (a), or token by token (b)"
+    assert ways in note
+    assert "Trained on length 1 to 4." in note
+    assert all(ways in report.to_latex(name) for name in ("summary", "accuracy", "overall"))
+    assert {"a (into blanks)", "b (token by token)"} <= set(legend(report.figure()))
+
+
+def test_each_kind_of_problem_has_a_panel_and_a_floor_along_the_length(run, tmp_path):
+    text = """
+    task: permutations
+    sweep: {permutations.group: [S3, S5], permutations.length: [3, 6]}
+    n: 60
+    pipelines: {a: {solver: fading, options: {fading: {writes: blanks}}}}
+    """
+    report = report_of(text, run, tmp_path)
+    figure = report.figure()
+    assert [(each.get_title(), each.get_xlabel()) for each in figure.axes] == [
+        ("group S3", "length"),
+        ("group S5", "length"),
+    ]
+    small, large = (row["best_constant"] for row in report.overall)
+    assert large < 0.05 < 0.08 < small
+    assert legend(figure)[-2:] == ["networks write into blanks", "trained on length 1 to 4"]
+    assert "| permutations, group S5 |" in report.to_markdown("tasks")
+
+
+def test_lengths_that_were_drawn_are_summed_up_like_a_sweep(tmp_path):
+    nsr.Experiment.of_pipeline("parity", options={"parity.length": "1-25"}, n=300).run(tmp_path)
+    report = nsr.Report(tmp_path, by="length")
+    assert [(row["from"], row["to"], row["best"]) for row in report.overall] == [(1, 25, 1)]
+    head, _, first, *_ = report.to_markdown().splitlines()
+    assert head == "| point | exact |"
+    assert first.startswith("| length 1 | 100.0 [")
+
+
+@pytest.mark.slow
+def test_many_tasks_all_have_their_place_in_the_figures(run, tmp_path):
+    tasks = ["parity", "reverse", "duplicate", "odds-first", "even-pairs"]
+    sweep = ", ".join(f"{task}.length: 1-25:1" for task in tasks)
+    text = f"{{task: {tasks}, sweep: {{{sweep}}}, n: 1, pipelines: {{a: {{solver: exact}}}}}}"
+    report = report_of(text, run, tmp_path)
+    for name in ("accuracy", "cost"):
+        assert [each.get_title() for each in report.figure(name).axes] == tasks
+    bars = report.figure("statuses").axes[0].get_yticklabels()
+    assert [each.get_text() for each in bars] == [f"{task}, a" for task in tasks]
 
 
 def test_a_metric_that_is_unknown_or_missing_is_refused(tmp_path):
