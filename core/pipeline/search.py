@@ -125,7 +125,8 @@ class Search(Trials):
                         yield parts
 
     def _near_misses(self, length: int) -> Iterator[Tokens]:
-        """Repeat a part of the inputs whose margins were smallest."""
+        """Repeat the inputs whose margins were smallest, whole and then in part."""
+        yield from (each * (length // len(each)) for _, each in self.closest if len(each) < length)
         for _, tokens in self.closest * 8:
             start = self._rng.randrange(len(tokens))
             part = tokens[start : start + self._rng.choice((1, 2, 3, 4, len(tokens)))]

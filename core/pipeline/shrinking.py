@@ -151,7 +151,7 @@ def _smaller(tokens: Tokens, size: int) -> Iterator[Tokens]:
             yield tuple(names[ord(letter)] for letter in text)
     length = len(tokens)
     beyond = 2 * size + 4 if length <= _SHORT or size == 1 else size + 2
-    stride = 1 if length <= 3 * _SHORT else max(size // 2, length // 16) | 1
+    stride = 1 if length <= _SHORT * (8 if size == 1 else 1) else max(size // 2, length // 16) | 1
     for drop in range(size, min(beyond, length)):
         for start in [length - drop, *range(0, length - drop, stride)]:
             yield tokens[:start] + tokens[start + drop :]

@@ -152,6 +152,8 @@ class Strategy(Solver[Problem, Answer]):
 
     solver_options: ClassVar[tuple[str, ...]] = ()
     """The options that name a further solver. nsr builds each and passes it by keyword."""
+    check_solver: ClassVar[type[Solver] | None] = None
+    """What ``nsr plugin check`` tries it over, if it cannot wrap just any solver."""
 
     def __init__(self, inner: Solver[Problem, Answer], options: Any = None) -> None:
         super().__init__(inner.task, options)

@@ -126,7 +126,17 @@ class _ModuleSolver(_TrainedSolver):
         super().__init__(task, options)
         self.hardware = Device(self.options)
         self.device = self.hardware.name
-        if not isinstance(model := self.load(), nn.Module):
+        try:
+            model = self.load()
+        except nsr.NsrError:
+            raise
+        except Exception as error:
+            unset = (
+                "" if self.options.checkpoint else "; if it reads the option checkpoint, set that"
+            )
+            cause = f"{type(error).__name__}: {error}"
+            raise nsr.NsrError(f"the `load` of {self._label} raised {cause}{unset}") from error
+        if not isinstance(model, nn.Module):
             raise nsr.NsrError(
                 f"the `load` of {self._label} must return a torch.nn.Module, "
                 f"and it returned {type(model).__name__}"

@@ -227,6 +227,8 @@ class _Kit:
 
     def _build(self, component: ComponentInfo, configuration: Configuration) -> Solver:
         task = build_parser(configuration, self._kb).task
-        inner = task if component.kind == "solver" else Guard(Fallible(task))
+        inner: Any = task
+        if component.kind == "strategy":
+            inner = Guard((component.load().check_solver or Fallible)(task))
         solver: Solver = build_component(configuration, component, inner)
         return solver

@@ -71,10 +71,34 @@ class RoundedMachine:
         return self.numbers.item(state), self._margins.item(state)
 
 
+class _Counter(nsr.Solver):
+    """The smallest ``Recurrence``, for ``nsr plugin check``. It adds up its tokens modulo 3."""
+
+    name, deterministic = "counter", True
+
+    def __init__(self, task: Any) -> None:
+        super().__init__(task)
+        self.tokens = {each: n for n, each in enumerate(sorted(Grammar(task.grammar()).tokens))}
+        self.answers = [task.reference(task.sample(1, number)) for number in range(3)]
+        self.start, self.recurrence = np.zeros(1), self
+
+    def run(self, states: Array, inputs: Array) -> Array:
+        return np.asarray((states + inputs.cumsum(0)[..., None]) % 3)
+
+    def read(self, states: Array) -> tuple[Array, Array]:
+        return states[:, 0].astype(int), np.ones(len(states))
+
+    def solve(self, requests: Sequence[nsr.Request]) -> list[nsr.Attempt]:
+        task: Any = self.task
+        sums = (sum(map(self.tokens.__getitem__, task.written_tokens(r.problem))) for r in requests)
+        return [nsr.Attempt(self.answers[each % 3]) for each in sums]
+
+
 class RoundStates(nsr.Strategy):
     """Rounds a recurrent network's state to the nearest of a finite set, after each token."""
 
     needs = (nsr.Grammatical, nsr.Tokenizable)
+    check_solver = _Counter
 
     class Options(nsr.Options):
         states: int | None = Field(
@@ -151,27 +175,13 @@ class RoundStates(nsr.Strategy):
         network, tokens = self._network, sorted(self._grammar.tokens)
         rng = np.random.default_rng(nsr.derive_seed(self.options.seed, "round-states"))
         inputs, ends = self._short_inputs(automaton, rng)
-        numbers = np.array([network.tokens[each] for each in tokens])[inputs]
-        own, points = np.zeros_like(inputs), []
-        size, share = max(1, _STATES_AT_ONCE // len(inputs)), min(1, _POINTS / inputs.size)
-        for rows in (slice(start, start + size) for start in range(0, _INPUTS, size)):
-            part = numbers[:, rows]
-            states = network.run(np.tile(network.start, (part.shape[1], 1)), part)
-            own[:, rows] = network.read(np.concatenate(states))[0].reshape(part.shape)
-            # The first positions have few distinct states, each of which every input needs.
-            shares = np.maximum(share, 1 / np.arange(1, len(part) + 1) ** 2)[:, None]
-            points.append(states[rng.random(part.shape) < shares])
-        distinct = np.unique(np.concatenate(points), axis=0)
-        if not np.isfinite(distinct).all():
-            raise nsr.NsrError(
-                f"the states of {self.inner.name} are not finite, so none is nearest"
-            )
+        own, points = self._observe(np.array([network.tokens[t] for t in tokens])[inputs], rng)
         costs: list[tuple[int, int]] = []
         most = self.options.states
         alike = (
-            each for each in self._by_behaviour(distinct, rng) if len(each) <= (most or _SIZES[-1])
+            each for each in self._by_behaviour(points, rng) if len(each) <= (most or _SIZES[-1])
         )
-        for centres in chain(alike, _by_distance(distinct.astype(float), most, rng)):
+        for centres in chain(alike, _by_distance(points.astype(float), most, rng)):
             machine = RoundedMachine(network, tokens, centres)
             answers = machine.numbers[follow(machine.table, np.zeros(_INPUTS, int), inputs)]
             changed = int(((answers != own) & ends).any(0).sum())
@@ -181,6 +191,30 @@ class RoundStates(nsr.Strategy):
             if not least[1] and costs.count(least) >= _AGREEING:
                 break
         return best
+
+    def _observe(self, inputs: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+        """Give the network's answer after each token, and a sample of its states.
+
+        The inputs alone fix the sample, so that no processor's rounding has a say in it.
+        """
+        network, beginnings = self._network, np.zeros(_INPUTS, int)
+        # Every input needs one of the few states at the first positions, so more of those are kept.
+        shares = np.maximum(_POINTS / inputs.size, 16 / np.arange(1, len(inputs) + 1) ** 2)
+        is_kept, is_first = rng.random(inputs.shape) < shares[:, None], np.zeros(inputs.shape, bool)
+        for position, tokens in enumerate(inputs):
+            keys = beginnings * (inputs.max() + 1) + tokens
+            _, firsts, beginnings = np.unique(keys, return_index=True, return_inverse=True)
+            is_first[position, firsts] = True
+        answers, points, size = np.zeros_like(inputs), [], max(1, _STATES_AT_ONCE // len(inputs))
+        for rows in (slice(start, start + size) for start in range(0, _INPUTS, size)):
+            part = inputs[:, rows]
+            states = network.run(np.tile(network.start, (part.shape[1], 1)), part)
+            if not np.isfinite(states).all():
+                name = self.inner.name
+                raise nsr.NsrError(f"the states of {name} are not finite, so none is nearest")
+            answers[:, rows] = network.read(np.concatenate(states))[0].reshape(part.shape)
+            points.append(states[(is_kept & is_first)[:, rows]])
+        return answers, np.concatenate(points)
 
     def _by_behaviour(self, points: Array, rng: np.random.Generator) -> Iterator[Array]:
         """Give a few centres to each group of states that answer alike, now and after one token."""
