@@ -23,9 +23,6 @@ from nsr.core.values.types import FilePath
 
 if TYPE_CHECKING:
     import pandas
-
-if TYPE_CHECKING:
-    import pandas
     from matplotlib.figure import Figure
 
 # These can be far larger than the rest of a record.
@@ -166,9 +163,10 @@ class Report(Totals):
         """Write a table in LaTeX.
 
         Args:
-            table: ``summary``, which has a column for each point of the figure's axis;
-                ``tasks``, which has a line for each task and a column for each pipeline; or
-                ``accuracy``, ``overall``, ``statuses``, ``differences`` or ``scores``.
+            table: ``summary``, which has a column for each point of the figure's axis, or a line
+                for each of over 20 lengths; ``tasks``, which has a line for each task and a column
+                for each pipeline; or ``accuracy``, ``overall``,
+                ``statuses``, ``differences`` or ``scores``.
 
         Returns:
             A ``tabular`` that needs the package booktabs.

@@ -12,7 +12,12 @@ from nsr.core.analysis.series import group_text, is_option
 from nsr.core.analysis.tally import union
 from nsr.core.analysis.totals import Totals
 from nsr.core.registry.files import EXACT_MATCH, TASK, TOKEN_ACCURACY
-from nsr.core.values.contracts import BEYOND_TRAINING_MARK, CRITERION_DETAIL, SHORTEST_DETAIL
+from nsr.core.values.contracts import (
+    BEYOND_TRAINING_MARK,
+    CRITERION_DETAIL,
+    LENGTH_DETAIL,
+    SHORTEST_DETAIL,
+)
 from nsr.core.values.records import STATUSES
 from nsr.core.values.text import counted, percent, percentage, printable, value_text
 
@@ -169,9 +174,10 @@ def _tasks_notes(report: Totals, columns: Mapping[str, Sequence[Row]]) -> Iterat
         for axis, (low, high) in union(row["trained_range"] for row in own).items():
             if axis in axes:
                 extent = f"{report.wording.field(axis)} {low:g}" + f" to {high:g}" * (high > low)
-                trained.setdefault(extent, []).append(name)
+                is_alike = all(row["trained_range"].get(axis) == [low, high] for row in own)
+                trained.setdefault(f"{'on' if is_alike else 'within'} {extent}", []).append(name)
     for extent, names in trained.items():
-        yield f"Trained on {extent}" + f": {'; '.join(names)}" * (len(names) < len(columns)) + "."
+        yield f"Trained {extent}" + f": {'; '.join(names)}" * (len(names) < len(columns)) + "."
     yield _decoding_note(report, rows)
     if any(row["unanswered"] for row in rows):
         yield "A problem without an answer scores 0."
@@ -258,7 +264,8 @@ def summary_table(report: Totals) -> Table:
     cells = [[*key, *(own.get(heading, "") for heading in headings)] for key, own in lines.items()]
     title = f"{metric_name(report).capitalize()} in percent, with 95% intervals"
     table = Table(title, [*keys, *headings], cells, len(keys), methods(report.rows))
-    if len(headings) > max(MOST_POINTS, len(cells)):
+    has_lengths = any(name.rpartition(".")[2] == LENGTH_DETAIL for name in report.by)
+    if has_lengths and len(headings) > max(MOST_POINTS, len(cells)):
         names = ["point", *(_joined(*key) for key in lines)]
         points = [[at, *(own.get(at, "") for own in lines.values())] for at in headings]
         table = table._replace(headings=names, rows=points, keys=1)

@@ -45,13 +45,14 @@ def _training_ranges(panels: Sequence[tuple[Chart, Axes]]) -> Iterator[Key]:
     """Panels that trained alike share an entry of the legend, and so do the bands of a grid."""
     found = [(chart.title, key) for chart, axes in panels for key in _training_range(chart, axes)]
     are_alike = len({label for _, (_, label, _) in found}) == 1
+    bands = [handle for _, (handle, _, _) in found if isinstance(handle, Patch)]
+    if is_grid(panels) and bands and not are_alike:
+        yield bands[0], "the range trained on"
+        return
     for title, (handle, label, names) in found:
-        if not are_alike and is_grid(panels) and isinstance(handle, Patch):
-            yield handle, "the range trained on"
-        else:
-            owners = [*[title] * (not are_alike and not is_grid(panels)), *names]
-            whose = shorten("; ".join(filter(None, owners)), 50)
-            yield handle, printable(f"{label} ({whose})" if whose else label)
+        owners = [*[title] * (not are_alike and not is_grid(panels)), *names]
+        whose = shorten("; ".join(filter(None, owners)), 50)
+        yield handle, printable(f"{label} ({whose})" if whose else label)
 
 
 def _training_range(chart: Chart, axes: Axes) -> Iterator[tuple[Any, str, list[str]]]:
