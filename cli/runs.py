@@ -322,7 +322,9 @@ def report(
 def diagnose(folder: str, as_json: bool, **how: Any) -> None:
     """Show why a run's pipelines failed, and predict their accuracy from their steps.
 
-    Make the run with --trace. -o and --kb name its files again, and set caps for --shrink.
+    For sequences, it shows accuracy by length and output position, and where a state is lost.
+
+    Make a run on trees with --trace. -o and --kb name its files again, and set caps for --shrink.
     """
     registry = arguments.load_registry()
     with redirect_stdout(sys.stderr):  # What a plugin prints is not a result.
@@ -333,7 +335,10 @@ def diagnose(folder: str, as_json: bool, **how: Any) -> None:
         if number:
             emit()
         emit(table.title)
-        emit_table(table.headings, table.rows)
+        if table.keys:
+            emit_wide_table(table.headings, table.rows, table.keys)
+        else:
+            emit_table(table.headings, table.rows)
         if table.left_out:
             emit(f"... and {table.left_out:,} more, which --json prints")
     for warning in diagnosis.warnings:

@@ -7,8 +7,9 @@ import errno
 import itertools
 import logging
 import os
+import re
 from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -27,6 +28,7 @@ log = logging.getLogger(__name__)
 
 RECORDS = "records.jsonl"
 _LINES_AT_ONCE = 1000
+_CELL = re.compile(rb'\{"id": "(\d{1,9})-')
 _REQUIRED = {"id", "input", "task", "solver"}
 
 ADVICE = "choose another --out"
@@ -62,12 +64,17 @@ def read_records(folder: str | os.PathLike[str]) -> Iterator[Record]:
     )
 
 
-def latest_records(folder: Path, cells: Sequence[CellEntry]) -> Iterator[dict[str, Any]]:
-    """Read the file twice, so that all there is to remember is a count for each problem."""
+def latest_records(
+    folder: Path, cells: Sequence[CellEntry], skipped: Container[int] = ()
+) -> Iterator[dict[str, Any]]:
+    """Read the file twice, so that all there is to remember is a count for each problem.
+
+    The lines of the ``skipped`` cells need not be parsed, though some may be.
+    """
     copies = [array("I") for _ in cells]
-    for record in _scan(folder, cells, warn=True):
+    for record in _scan(folder, cells, skipped, warn=True):
         grown(copies[record["cell"] - 1], record["number"])[record["number"] - 1] += 1
-    for record in _scan(folder, cells, warn=False):
+    for record in _scan(folder, cells, skipped, warn=False):
         counts, index = grown(copies[record["cell"] - 1], record["number"]), record["number"] - 1
         if counts[index] == 1:
             yield record
@@ -130,7 +137,9 @@ def append_records(folder: Path, rows: Iterator[dict[str, Any]]) -> int:
     return count
 
 
-def _scan(folder: Path, cells: Sequence[CellEntry], *, warn: bool) -> Iterator[dict[str, Any]]:
+def _scan(
+    folder: Path, cells: Sequence[CellEntry], skipped: Container[int] = (), *, warn: bool
+) -> Iterator[dict[str, Any]]:
     path, damaged, first = folder / RECORDS, 0, 0
     if not path.exists():
         return
@@ -141,6 +150,8 @@ def _scan(folder: Path, cells: Sequence[CellEntry], *, warn: bool) -> Iterator[d
     with file:
         for number, line in enumerate(file, 1):
             if not line.endswith(b"\n") or not line.strip():
+                continue
+            if skipped and (place := _CELL.match(line)) and int(place[1]) in skipped:
                 continue
             if record := _parse(line, cells, path):
                 yield record

@@ -6,7 +6,7 @@ One counts as failing only if the pipeline fails on it alone, as it would in ``n
 
 import heapq
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import combinations_with_replacement, islice
+from itertools import chain, combinations, combinations_with_replacement, islice
 from typing import Any
 
 from nsr.core.pipeline.pipeline import Pipeline
@@ -18,9 +18,14 @@ from nsr.core.values.text import repeats
 Tokens = tuple[str, ...]
 
 BUDGET, METERED_BUDGET = 2_000_000, 1_000
-_CALL_COST = 100
+CALL_COST = 100
 """The least that a call costs a metered solver, so that short inputs do not make many."""
 _BATCH, _SHORT = 16, 64
+
+
+def failing_statuses(is_metered: bool) -> tuple[str, ...]:
+    """A language model's reply is cut short by a cap of ours, which is no fault of the model."""
+    return ("wrong", "unparsed") if is_metered else ("wrong", "unparsed", "truncated")
 
 
 class Trials:
@@ -77,7 +82,8 @@ class Trials:
             return len(tried) > known and self.text(tokens) is not None
 
         while size:
-            smaller = filter(is_new, _smaller(self.failing, size))
+            pairs = self._without_pairs() if size == 1 else ()
+            smaller = filter(is_new, chain(_smaller(self.failing, size), pairs))
             if not (batch := list(islice(smaller, 1 if self.is_metered else _BATCH))):
                 size //= 2
             elif not (batch := self.within(batch, self.budget)):
@@ -85,6 +91,14 @@ class Trials:
             elif self.any_fails(batch) and (size == 1 or size > len(self.failing)):
                 size = len(self.failing)
         return True
+
+    def _without_pairs(self) -> Iterator[Tokens]:
+        """Drop two tokens of which neither can go alone, as with brackets."""
+        tokens = self.failing
+        places = range(len(tokens) if len(tokens) <= _SHORT else 0)
+        bound = [at for at in places if self.text(tokens[:at] + tokens[at + 1 :]) is None]
+        for first, second in combinations(bound, 2):
+            yield tokens[:first] + tokens[first + 1 : second] + tokens[second + 1 :]
 
     def within(self, inputs: Iterable[Tokens], share: float) -> list[Tokens]:
         """Take inputs for this share of the budget, and at least one if the budget allows."""
@@ -113,14 +127,13 @@ class Trials:
         return text if tokens else None
 
     def _cost(self, tokens: Tokens) -> int:
-        return max(len(tokens), _CALL_COST * self.is_metered)
+        return max(len(tokens), CALL_COST * self.is_metered)
 
     def _failures(self, inputs: Sequence[Tokens]) -> list[tuple[Tokens, Record]]:
         texts = {tokens: text for tokens in inputs if (text := self.text(tokens)) is not None}
         items = (Item(text, id=self._item) for text in texts.values())
         records = self._pipeline.solve(items, seed=self._seed)
-        # A language model's reply is cut short by a cap of ours, which is no fault of the model.
-        wrong = {"wrong", "unparsed"} | (set() if self.is_metered else {"truncated"})
+        wrong = failing_statuses(self.is_metered)
         failures, cost = [], 0
         for tokens, record in zip(texts, records, strict=True):
             cost += self._cost(tokens) * (max(1, record.calls) if self.is_metered else 1)
@@ -150,6 +163,10 @@ def _smaller(tokens: Tokens, size: int) -> Iterator[Tokens]:
             text = "".join(w * (times - drop * (n in chosen)) for n, (w, times) in enumerate(parts))
             yield tuple(names[ord(letter)] for letter in text)
     length = len(tokens)
+    # An input that says a thing twice stays valid only if both halves lose the same part.
+    for start in range(0, (half := length // 2) - size + 1, size):
+        end = start + size
+        yield tokens[:start] + tokens[end : half + start] + tokens[half + end :]
     beyond = 2 * size + 4 if length <= _SHORT or size == 1 else size + 2
     stride = 1 if length <= _SHORT * (8 if size == 1 else 1) else max(size // 2, length // 16) | 1
     for drop in range(size, min(beyond, length)):

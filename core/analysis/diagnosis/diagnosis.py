@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from nsr.core.analysis.diagnosis.curve import Axes, Curve, voting_strategy
 from nsr.core.analysis.diagnosis.predictor import recursion_of
+from nsr.core.analysis.diagnosis.sequences import Sequences, sequence_tables
 from nsr.core.analysis.diagnosis.shrinking import shrink_failures
 from nsr.core.analysis.diagnosis.survey import Cells, Row, Survey
 from nsr.core.analysis.series import Run
@@ -18,7 +19,7 @@ from nsr.core.registry.registry import Registry
 from nsr.core.specs.abilities import Decomposable
 from nsr.core.specs.options import read_axis
 from nsr.core.values.errors import NsrError
-from nsr.core.values.text import percent, shorten, suggest, value_text
+from nsr.core.values.text import compact, percent, shorten, suggest, value_text
 from nsr.core.values.types import FilePath
 
 _TABLES = (
@@ -28,6 +29,9 @@ _TABLES = (
     "outvoted",
     "failures",
     "predictions",
+    "lengths",
+    "positions",
+    "lost_states",
     "counterexamples",
     "groups",
     "faults",
@@ -51,6 +55,9 @@ class Diagnosis:
         failures: Each failed problem, with the first wrong step that reached its root.
         predictions: For each pipeline and point, the predicted accuracy with its 95% band, the
             calls and the cost of a problem, and the measured accuracy.
+        lengths: For sequences, the accuracy and the token accuracy at each length.
+        positions: The accuracy of the answers that were given, at each of their tokens.
+        lost_states: For some failures of a task with states, the first prefix that fails.
         counterexamples: The failures that were shrunk.
         groups: The error rate of a problem, by the task's own kinds of problem.
         faults: What the task found at fault most often, such as a premise that was missed.
@@ -63,6 +70,9 @@ class Diagnosis:
     outvoted: list[dict[str, Any]]
     failures: list[dict[str, Any]]
     predictions: list[dict[str, Any]]
+    lengths: list[dict[str, Any]]
+    positions: list[dict[str, Any]]
+    lost_states: list[dict[str, Any]]
     counterexamples: list[dict[str, Any]]
     groups: list[dict[str, Any]]
     faults: list[dict[str, Any]]
@@ -84,10 +94,13 @@ def diagnose(
     kb: FilePath | None = None,
     registry: Registry | None = None,
 ) -> Diagnosis:
-    """Find out why a run's pipelines failed. No solver is called, unless ``shrink`` is set.
+    """Find out why a run's pipelines failed.
+
+    Without ``shrink``, a solver is called only to find where it loses a task's state, and a metered
+    one never is.
 
     Args:
-        folder: The folder of a run. A pipeline with strategies must have run with ``trace``.
+        folder: The folder of a run. On trees, a pipeline with strategies must have had ``trace``.
         predict: Values of the task's options or a vote's, by ``"component.key"``, at which to
             predict. A pipeline with no vote gets one on each step.
         fit: Predict from the steps at these values of the task's options alone. At the run's
@@ -95,7 +108,7 @@ def diagnose(
         shrink: How many failures of each pipeline without recursion to shrink.
         options: The files that the run was made with, and the solver's caps for ``shrink``.
         kb: The knowledge base that the run was made with.
-        registry: Where to find the run's task, strategies and, for ``shrink``, solvers.
+        registry: Where to find the run's task, strategies and solvers.
 
     Returns:
         The findings.
@@ -122,12 +135,15 @@ def diagnose(
         tables = _tables(cells, restorer, unrun[task], fitted[task], warnings)
         if shrink:
             tables["counterexamples"] = shrink_failures(cells, restorer, shrink, calls, warnings)
+        sequences = Sequences(cells, restorer)
+        tables |= sequences.tables()
+        tables["lost_states"] = sequences.lost_states(shrink, calls, warnings)
         for name, rows in tables.items():
             found[name] += ({**row, "task": task.rpartition("/")[2]} for row in rows)
     if not any(found.values()):
         raise NsrError(f"{folder} has nothing to diagnose: {'; '.join(warnings) or 'no records'}")
     found["steps"].sort(key=lambda row: (-row["wrong"], row["asked"]))
-    return Diagnosis(**found, warnings=warnings)
+    return Diagnosis(**found, warnings=list(dict.fromkeys(warnings)))
 
 
 def _tables(
@@ -212,6 +228,8 @@ class Table(NamedTuple):
     headings: list[str]
     rows: list[list[str]]
     left_out: int
+    keys: int = 0
+    """If it may be too wide for a terminal, how many columns each part repeats."""
 
 
 def diagnosis_tables(diagnosis: Diagnosis) -> Iterator[Table]:
@@ -271,7 +289,9 @@ def diagnosis_tables(diagnosis: Diagnosis) -> Iterator[Table]:
         (
             "Smallest failures",
             diagnosis.counterexamples,
-            {"record": _field("id"), "shrunk to": _field("smallest"), **answers, "tries": _tries},
+            {name: _by(name) for row in diagnosis.counterexamples for name in row["by"]}
+            | {"record": _field("id"), "shrunk to": lambda row: compact(row["smallest"])}
+            | {"length": _length, **answers, "tries": _tries},
             None,
         ),
         ("Error rate of a problem", diagnosis.groups, rates, None),
@@ -286,6 +306,8 @@ def diagnosis_tables(diagnosis: Diagnosis) -> Iterator[Table]:
     keys = {"pipeline": _field("pipeline")}
     if len({row["task"] for row in diagnosis.rows()}) > 1:
         keys["task"] = _field("task")
+    for each in sequence_tables(diagnosis.lengths, diagnosis.positions, diagnosis.lost_states):
+        yield Table(each.title, each.headings, each.rows, 0, each.keys)
     for title, rows, columns, most in every:
         if rows:
             ordered = sorted(rows, key=lambda row: order.get(_owner(row), 0))
@@ -366,6 +388,10 @@ def _gap(row: Row) -> str:
 
 def _answer(row: Row) -> Any:
     return f"({row.get('verdict') or row['status']})" if row["answer"] is None else row["answer"]
+
+
+def _length(row: Row) -> Any:
+    return f"{row['length']:,}, the least" if row["shortest"] else row["length"]
 
 
 def _tries(row: Row) -> str:

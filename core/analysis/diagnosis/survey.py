@@ -13,7 +13,7 @@ from nsr.core.experiments.manifest import CellEntry
 from nsr.core.experiments.restoring import Restorer
 from nsr.core.pipeline.problems import parse_item
 from nsr.core.specs.abilities import Diagnosable
-from nsr.core.values.contracts import HEIGHT_DETAIL
+from nsr.core.values.contracts import HEIGHT_DETAIL, LENGTH_DETAIL
 from nsr.core.values.items import Item
 from nsr.core.values.records import RIGHT, STEPS_FIELD, UNCHECKED, Record, StepRow, step_rows
 from nsr.core.values.text import counted, shorten
@@ -55,13 +55,20 @@ class Cells:
         self.pipelines = list(dict.fromkeys(cell.pipeline for cell in self.all))
 
     def records(self) -> Iterator[tuple[Cell, dict[str, Any]]]:
-        for record in latest_records(self._run.folder, self._run.manifest.cells):
+        cells = self._run.manifest.cells
+        others = set(range(1, len(cells) + 1)) - self._numbered.keys()
+        for record in latest_records(self._run.folder, cells, others):
             if cell := self._numbered.get(record["cell"]):
                 yield cell, record
 
     def place(self, point: Mapping[str, Any], fields: Mapping[str, Any]) -> dict[str, Any]:
         """Give the ``by`` of a report's row."""
         return {name: point.get(name, fields.get(name)) for name in self.by}
+
+
+def is_sequence(cell: Cell) -> bool:
+    """Say whether its problems are drawn by length, or would be if they came from no file."""
+    return cell.entry.options.get(cell.entry.task, {}).get(LENGTH_DETAIL) is not None
 
 
 def _solver(entry: CellEntry) -> str:
@@ -183,7 +190,8 @@ class Survey:
 
     def _add(self, cell: Cell, record: dict[str, Any]) -> None:
         faults, rows = self._findings(cell, record), self._rows(cell, record)
-        if not rows and faults is None:
+        has_no_steps = is_sequence(cell) and HEIGHT_DETAIL not in record
+        if not rows and faults is None and not has_no_steps:
             self._untraced[cell.pipeline] += 1
             return
         wrong = sum(row.times for row in rows if row.is_wrong)
