@@ -203,7 +203,7 @@ def _points(share: float) -> str:
 def _best_and_mean(row: Row) -> str:
     if row["unanswered"] == row["n"]:
         return "no answers"
-    mean = f" ({_points(row['mean'])})" * (row["seeds"] > 1)
+    mean = f" ({_points(row['mean'])})" if row["seeds"] > 1 else ""
     return _points(row["best"]) + mean + "*" * bool(row["not_tried"])
 
 

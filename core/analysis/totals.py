@@ -5,7 +5,7 @@ import json
 import os
 import statistics
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -197,12 +197,17 @@ class Totals:
     def tally_of(self, row: Mapping[str, Any]) -> Tally:
         return self._tally_of[id(row)]
 
+    def as_swept(self, rows: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
+        """Put rows in the order of their cells, in which S3 may come before A5."""
+        places = {cell: place for place, cell in enumerate(self.cells)}
+        return sorted(rows, key=lambda row: min(map(places.__getitem__, self.tally_of(row).cells)))
+
     def _overall(self) -> Iterator[dict[str, Any]]:
         """Sum up each line along a sweep of its problems' size. Several tasks need no sweep."""
         for task, fields, rows in self.panels():
             axis = next((name for name in fields if self._is_size(name, rows)), None)
             lines = defaultdict(list)
-            for row in rows if axis or task else ():
+            for row in self.as_swept(rows) if axis or task else ():
                 rest = {name: row["by"][name] for name in fields if name != axis}
                 if axis is None or row["by"][axis] is not None:
                     lines[row["pipeline"], json.dumps(rest)].append(row)

@@ -9,7 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import accumulate, compress, count, pairwise
-from typing import Any
+from typing import Any, cast
 
 from nsr.core.analysis.diagnosis.survey import Cell, Cells, Row, is_sequence
 from nsr.core.analysis.tables import Table
@@ -181,13 +181,11 @@ class _Trail:
         self, pipeline: Pipeline, cell: Cell, record: dict[str, Any], *, is_metered: bool
     ) -> None:
         self._parser, self._cell, self._record = pipeline.parser, cell, record
-        self._task: Any = pipeline.task
+        self._task = cast(SequenceTask, pipeline.task)
         self._is_metered = is_metered
         problem = self._parser.parse(record["input"])
-        self._tokens, self._labels = (
-            self._task.written_tokens(problem),
-            self._task.step_labels(problem),
-        )
+        self._tokens = self._task.written_tokens(problem)
+        self._labels = self._task.step_labels(problem)
         self._ends = sorted({*self._labels, len(self._tokens) - 1})
         self._low, self._high = 0, len(self._ends) - 1
         """The first of ``_ends`` that is not passed yet, and the first that is known to fail."""

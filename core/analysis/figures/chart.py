@@ -260,13 +260,13 @@ def _panels(report: Totals) -> Iterator[tuple[str, list[str], list[Row]]]:
     for task, fields, rows in report.panels():
         is_length = bool(fields) and fields[0].rpartition(".")[2] == LENGTH_DETAIL
         kinds = [name for name in fields[1:] if is_length and words.is_of_task(name)]
-        parts: dict[str, list[Row]] = {}
+        titles = {id(row): words.point({name: row["by"][name] for name in kinds}) for row in rows}
+        parts: dict[str, list[Row]] = {titles[id(row)]: [] for row in report.as_swept(rows)}
         for row in rows:
-            kind = words.point({name: row["by"][name] for name in kinds})
-            title = ", ".join(filter(None, (task and words.value(task), kind)))
-            parts.setdefault(title, []).append(row)
+            parts[titles[id(row)]].append(row)
         rest = [name for name in fields if name not in kinds]
-        yield from ((title, rest, own) for title, own in parts.items())
+        for kind, own in parts.items():
+            yield ", ".join(filter(None, (task and words.value(task), kind))), rest, own
 
 
 def panel_grid(count: int, *, sharey: bool) -> tuple[Canvas, list[Axes]]:

@@ -169,7 +169,7 @@ def test_the_table_says_who_was_absent_what_was_refused_and_how_networks_wrote(r
 def test_each_kind_of_problem_has_a_panel_and_a_floor_along_the_length(run, tmp_path):
     text = """
     task: permutations
-    sweep: {permutations.group: [S3, S5], permutations.length: [3, 6]}
+    sweep: {permutations.group: [S3, A5], permutations.length: [3, 6]}
     n: 60
     pipelines: {a: {solver: fading, options: {fading: {writes: blanks}}}}
     """
@@ -177,12 +177,12 @@ def test_each_kind_of_problem_has_a_panel_and_a_floor_along_the_length(run, tmp_
     figure = report.figure()
     assert [(each.get_title(), each.get_xlabel()) for each in figure.axes] == [
         ("group S3", "length"),
-        ("group S5", "length"),
+        ("group A5", "length"),
     ]
     small, large = (row["best_constant"] for row in report.overall)
-    assert large < 0.05 < 0.08 < small
+    assert large < 0.06 < 0.08 < small
     assert legend(figure)[-2:] == ["networks write into blanks", "trained on length 1 to 4"]
-    assert "| permutations, group S5 |" in report.to_markdown("tasks")
+    assert "| permutations, group A5 |" in report.to_markdown("tasks")
 
 
 def test_lengths_that_were_drawn_are_summed_up_like_a_sweep(tmp_path):
