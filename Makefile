@@ -5,7 +5,7 @@ BIN := "$(abspath $(VENV))/bin"
 BASIC := $(VENV)/.basic
 INSTALLED := $(VENV)/.installed
 
-.PHONY: demo test quick install lint reference bench gpu-check checkpoint rewriter stack-rnn-boolean stack-rnn-arithmetic gnn table
+.PHONY: demo test quick install lint reference bench gpu-check checkpoint rewriter stack-rnn-boolean stack-rnn-arithmetic parity-lstm gnn table
 
 demo: $(BASIC)
 	$(BIN)/nsr solve --task boolean --solver transformer --strategy ast-recursive
@@ -57,6 +57,15 @@ stack-rnn-boolean stack-rnn-arithmetic: stack-rnn-%: $(INSTALLED)
 		-o stack-rnn.device=cpu --out build/$@.safetensors
 	$(BIN)/nsr certify --task $* --solver stack-rnn -o stack-rnn.checkpoint=build/$@.safetensors
 	cp build/$@.safetensors plugins/$(PLUGIN)/stack-rnn.safetensors
+
+parity-lstm: SEED := 2
+parity-lstm: $(INSTALLED)
+	OMP_NUM_THREADS=1 $(BIN)/nsr train --task parity --solver lstm --steps 1000 --seed $(SEED) \
+		-o lstm.width=16 -o lstm.batch=64 -o lstm.learning_rate=0.02 -o lstm.device=cpu \
+		--overwrite --out build/$@.safetensors
+	$(BIN)/nsr certify --task parity --solver lstm --strategy round-states \
+		-o lstm.checkpoint=build/$@.safetensors
+	cp build/$@.safetensors plugins/sequences/$@.safetensors
 
 gnn: $(INSTALLED)
 	OMP_NUM_THREADS=1 $(BIN)/nsr train --task syllogism --solver gnn \

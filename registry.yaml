@@ -22,6 +22,10 @@ tasks:
         checkpoint: plugins/boolean/solvers/rewriter/rewriter.safetensors
       neural/stack-rnn:
         checkpoint: plugins/boolean/stack-rnn.safetensors
+  sequences/parity:
+    options:
+      neural/lstm:
+        checkpoint: plugins/sequences/parity-lstm.safetensors
   syllogism:
     parser: syllogism/mixed
     solver: syllogism/prover

@@ -60,7 +60,8 @@ def minimize(machine: Machine, grammar: Grammar) -> TableMachine:
     for later in table.states:
         for earlier in (states := table.states):
             can_merge = earlier < later and later in states and reads[earlier] == reads[later]
-            if can_merge and (merged := _merge(table, earlier, later)):
+            answers = {table.answers.get(earlier), table.answers.get(later)} - {None}
+            if can_merge and len(answers) < 2 and (merged := _merge(table, earlier, later)):
                 table = merged
                 break
     return _renamed(table, {state: n for n, state in enumerate(table.states)})

@@ -16,7 +16,7 @@ from nsr.plugins.neural.machines.machine import Recurrence
 
 LONGEST = 50_000
 # The shares of the budget. Long runs get what the others leave.
-_SHORT, _PATTERNS, _STEERED = 0.05, 0.5, 0.3
+_SHORT, _PATTERNS, _STEERED = 0.05, 0.4, 0.3
 _STAGES = (128, 1024, 8192, LONGEST)
 """The lengths at which the less promising patterns are dropped."""
 _STATES_AT_ONCE, _BEAM, _BINS, _RUN = 4096, 32, 1021, 4000
@@ -110,7 +110,7 @@ class SteppedSearch:
             if goal <= length or not len(kept):
                 return
             inputs = np.stack([_repeat(*patterns[n], length, goal) for n in kept], 1)
-            self._extent = f"{len(patterns):,}, the least settled up to length {goal:,}"
+            self._extent = f"{len(patterns):,}, some up to length {goal:,}"
             half, last = len(inputs) // 2, len(inputs) - min(len(inputs) // 4, 120)
             rows = yield from self._run(rows, parents, inputs[:half])
             earlier, everyone = rows.margins, np.arange(len(kept))
@@ -174,7 +174,10 @@ class SteppedSearch:
             rows = self._root
             for length in range(1, min(self._longest, 64 << attempt % 6) + 1):
                 parents, tokens = self._automaton.allowed[rows.places].nonzero()
-                chosen = self._rng.permutation(len(parents))[: min(8 * _BEAM, end - self._steps)]
+                # The best rows get every token, and the others some at random.
+                chosen = np.arange(len(parents))
+                self._rng.shuffle(chosen[4 * _BEAM :])
+                chosen = chosen[: max(0, min(8 * _BEAM, end - self._steps))]
                 if not len(chosen):
                     break
                 longest = max(longest, length)
@@ -191,14 +194,14 @@ class SteppedSearch:
                 return
 
     def _long_runs(self, end: int) -> Iterator[nsr.Searched]:
-        """Draw inputs at random, most with some tokens far commoner than others."""
+        """Draw inputs at random, half of them with some tokens far commoner than others."""
         self._method, length = "long_runs", min(_RUN, self._longest, end - self._steps)
         if length <= 0:
             return
         total = (end - self._steps) // length
         for done in range(0, total, 256):
             rows = min(256, total - done)
-            skews = self._rng.choice([0, 1, 3, 8], (rows, 1))
+            skews = self._rng.choice([0, 0, 0, 1, 3, 8], (rows, 1))
             weights = self._rng.uniform(0.1, 1, (rows, len(self._numbers))) ** skews
             self._extent = f"{done + rows:,} of length {length:,}"
             inputs = self._automaton.walk(weights, length, self._rng)
