@@ -139,3 +139,14 @@ def test_a_network_that_nsr_trained_is_stepped_as_it_solves(solver, options, tmp
     assert pipeline.solve([text])[0].status != "correct"
     with pytest.raises(nsr.NsrError, match="cannot sample"):
         rounded(solver, options={f"{name}.checkpoint": path, f"{name}.temperature": 1})
+
+
+def test_the_shipped_lstm_scores_100_percent_is_broken_and_is_proved():
+    """The guide's commands run as tests too."""
+    options = {"parity.length": "41-500"}
+    alone, mended = nsr.compose("parity", solver="lstm", options=options), rounded("lstm")
+    assert nsr.Summary(alone.stream(alone.generate(100))).accuracy == 1
+    text = nsr.certify(alone).counterexample
+    assert [each.solve([text])[0].status for each in (alone, mended)] == ["wrong", "correct"]
+    assert nsr.certify(mended).holds
+    assert mended.solve(["1" + "0" * 100_000])[0].answer == "1"
