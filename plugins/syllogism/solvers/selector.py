@@ -3,7 +3,7 @@
 import hashlib
 from abc import abstractmethod
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from typing import Any, ClassVar, NamedTuple
 
@@ -89,6 +89,13 @@ class Choice(NamedTuple):
     """Why the answer does not count, if so."""
 
 
+class Asked(NamedTuple):
+    """The hypotheses about one base."""
+
+    premises: Sequence[Proposition]
+    hypotheses: Sequence[Proposition]
+
+
 class Selector(NetworkSolver):
     strategy_defaults: ClassVar = {"verified.fallback": "syllogism/prover"}
     deterministic = True
@@ -100,18 +107,27 @@ class Selector(NetworkSolver):
     ) -> Iterable[Choice]:
         """Answer hypotheses about one base. It gets the bare premises, and so no prover."""
 
+    def choose_all(self, bases: Iterable[Asked]) -> Iterator[Choice]:
+        """Answer the hypotheses about several bases, in order."""
+        for each in bases:
+            yield from self.choose(*each)
+
     def solve(self, requests: Sequence[nsr.Request]) -> list[nsr.Attempt]:
         groups: dict[Base, list[int]] = defaultdict(list)
         for index, request in enumerate(requests):
             groups[request.problem.base].append(index)
+        asked = {
+            base: [requests[index].problem.hypothesis for index in indices]
+            for base, indices in groups.items()
+        }
         attempts = {}
         with torch.inference_mode(), self.hardware.autocast():
+            choices = self.choose_all(Asked(base.premises, own) for base, own in asked.items())
             for base, indices in groups.items():
-                hypotheses = [requests[index].problem.hypothesis for index in indices]
-                marks = self.seen.marks(base, hypotheses) if self.seen else None
-                for n, choice in enumerate(self.choose(base.premises, hypotheses)):
+                marks = self.seen.marks(base, asked[base]) if self.seen else None
+                for n, index in enumerate(indices):
                     seen = marks[n] if marks else frozenset()
-                    attempts[indices[n]] = _attempt(requests[indices[n]], choice, seen)
+                    attempts[index] = _attempt(requests[index], next(choices), seen)
         return [attempts[index] for index in range(len(requests))]
 
 

@@ -10,7 +10,7 @@ survives one step unchanged survives a chain of any length.
 
 import copy
 from collections.abc import Iterable, Sequence
-from typing import Literal
+from typing import Any, Literal
 
 import torch
 from pydantic import BaseModel, PositiveInt
@@ -134,11 +134,9 @@ class Gnn(nn.Module):
     def spread(self, graph: Graph, marked: Tensor, rounds: int) -> Tensor:
         """Send along every edge in each round, so that gradients reach them all."""
         states, steps = self._start(graph, marked), self.steps[graph.relations]
-        receivers = graph.receivers[:, None, None].expand(-1, len(marked), self.width)
         with _full_precision(states):
             for _ in range(rounds):
-                sent = self._rounded(states.index_select(0, graph.senders) @ steps)
-                before, states = states, states.scatter_reduce(0, receivers, sent, "amax")
+                before, states = states, _Round.apply(states, steps, graph, self._levels)  # type: ignore[no-untyped-call]
                 if states.equal(before):
                     break
         return states
@@ -183,10 +181,13 @@ class Gnn(nn.Module):
     def needs(self, states: Tensor, graph: Graph, hypotheses: Tensor, columns: Tensor) -> Tensor:
         """Give a logit for each hypothesis and premise."""
         ends = states.transpose(0, 1)[columns].transpose(1, 2).flatten(2)[:, graph.premises[:, 1:]]
-        shape = (len(hypotheses), len(graph.premises), len(QUANTIFIERS))
-        quantifiers = (graph.premises[None, :, 0], hypotheses[:, None, 0])
-        kinds = (one_hot(each, shape[2]).expand(shape) for each in quantifiers)
-        logits: Tensor = self.choice(torch.cat([ends.flatten(2), *kinds], 2))
+        return self.judge(ends.flatten(2), graph.premises[None, :, 0], hypotheses[:, None, 0])
+
+    def judge(self, ends: Tensor, own: Tensor, asked: Tensor) -> Tensor:
+        """Give premises' logits, from their ends' states, their quantifiers and the hypotheses'."""
+        shape = (*ends.shape[:-1], len(QUANTIFIERS))
+        kinds = (one_hot(each, shape[-1]).expand(shape) for each in (own, asked))
+        logits: Tensor = self.choice(torch.cat([ends, *kinds], -1))
         return logits[..., 0]
 
     def _start(self, graph: Graph, marked: Tensor) -> Tensor:
@@ -200,6 +201,39 @@ class Gnn(nn.Module):
         values = values.clamp(0, 1)
         rounded = values.detach().mul(self._levels).round_().div_(self._levels)
         return rounded + (values - values.detach()) if values.requires_grad else rounded
+
+
+class _Round(torch.autograd.Function):
+    """Each edge sends a rounded message, and each term keeps the largest that it has seen.
+
+    The gradient is autograd's own, which equal values share, but takes half the time: its masks
+    are floats that are made in place, where autograd would make and convert booleans.
+    """
+
+    @staticmethod
+    def forward(ctx: Any, states: Tensor, steps: Tensor, graph: Graph, levels: int) -> Tensor:
+        own = states.index_select(0, graph.senders)
+        raw = own @ steps
+        sent = raw.clamp(0, 1)
+        is_unclamped = raw.eq_(sent)
+        sent.mul_(levels).round_().div_(levels)
+        receivers = graph.receivers[:, None, None].expand_as(sent)
+        grown = states.scatter_reduce(0, receivers, sent, "amax")
+        has_won = sent.eq_(grown.index_select(0, graph.receivers))
+        has_stayed = states.clone().eq_(grown)
+        ties = has_stayed.index_add(0, graph.receivers, has_won)
+        ctx.graph = graph
+        ctx.save_for_backward(own, steps, has_won.mul_(is_unclamped), has_stayed, ties)
+        return grown
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None, None]:
+        own, steps, passes, has_stayed, ties = ctx.saved_tensors
+        share = gradient / ties
+        of_sent = share.index_select(0, ctx.graph.receivers).mul_(passes)
+        with _full_precision(gradient):
+            of_own, of_steps = of_sent @ steps.mT, own.mT @ of_sent
+        return share.mul_(has_stayed).index_add_(0, ctx.graph.senders, of_own), of_steps, None, None
 
 
 def _full_precision(states: Tensor) -> torch.autocast:

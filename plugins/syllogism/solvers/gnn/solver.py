@@ -1,8 +1,10 @@
 """The ``gnn`` solver."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import itertools
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence, Sized
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 from pydantic import Field
@@ -22,12 +24,17 @@ from nsr.plugins.syllogism.solvers.gnn.pruning import (
     one_proof,
 )
 from nsr.plugins.syllogism.solvers.gnn.training import GnnTrainingOptions, train_gnn
-from nsr.plugins.syllogism.solvers.selector import Choice, Selector, positions
+from nsr.plugins.syllogism.solvers.selector import Asked, Choice, Selector, positions
 
 # The most states of terms, premises to judge, and premises to ask about again, in one pass.
 _STATES, _JUDGED, _ASKED_AGAIN = 2**19, 2**14, 2**15
 # The most pairs of a hypothesis and a premise that are pruned together.
 _PRUNED = 2**22
+# From this many premises on, a base gains nothing from sharing a pass.
+_SMALL = 2**11
+
+_Key = TypeVar("_Key")
+_Premises = TypeVar("_Premises", bound=Sized)
 
 
 class GnnOptions(NetworkOptions):
@@ -61,14 +68,41 @@ class GnnSolver(Selector):
         fits_whole = graph.terms**2 <= _STATES
         size = len(hypotheses) if fits_whole else _STATES // (2 * graph.terms)
         size = max(1, min(size, _PRUNED // (len(premises) + 1)))
+        whole = torch.arange(len(premises))
         for part in torch.split(graph.hypotheses, size):
-            selections, works = self._select(graph, part)
-            proofs = self._prune(graph, part, selections, works) if self._prunes else {}
-            for row, (first, work) in enumerate(zip(selections, works, strict=True)):
-                kept = proofs.get(row, first.premises)
-                marks = frozenset({"pruned"} if kept != first.premises else ())
-                answer = Selection(first.follows, kept)
-                yield Choice(answer, work.margin, work.calls, marks, _failure(work))
+            yield from self._choices(graph, part, [whole] * len(part), *self._select(graph, part))
+
+    def choose_all(self, bases: Iterable[Asked]) -> Iterator[Choice]:
+        """Small bases with one hypothesis each share a pass, as the parts of one graph."""
+        for are_small, run in itertools.groupby(
+            bases, lambda each: len(each.hypotheses) == 1 and len(each.premises) < _SMALL
+        ):
+            if not are_small:
+                yield from super().choose_all(run)
+                continue
+            for hypotheses, premises in _batches((own, each) for each, (own,) in run):
+                row_of: dict[Proposition, int] = defaultdict(itertools.count().__next__)
+                rows = torch.tensor([row_of[p] for own in premises for p in own], dtype=torch.long)
+                subsets = rows.split(list(map(len, premises)))
+                graph = Graph(list(row_of), hypotheses, self.hardware.torch_device)
+                first = self._select_apart(graph, subsets)
+                yield from self._choices(graph, graph.hypotheses, subsets, *first)
+
+    def _choices(
+        self,
+        graph: Graph,
+        hypotheses: Tensor,
+        bases: Sequence[Tensor],
+        selections: list[Selection],
+        works: list[Work],
+    ) -> Iterator[Choice]:
+        """``bases`` has the rows of the graph that are each hypothesis's premises."""
+        proofs = self._prune(graph, hypotheses, bases, selections, works) if self._prunes else {}
+        for row, (first, work) in enumerate(zip(selections, works, strict=True)):
+            kept = proofs.get(row, first.premises)
+            marks = frozenset({"pruned"} if kept != first.premises else ())
+            answer = Selection(first.follows, kept)
+            yield Choice(answer, work.margin, work.calls, marks, _failure(work))
 
     def _select(self, graph: Graph, hypotheses: Tensor) -> tuple[list[Selection], list[Work]]:
         marked, columns = hypotheses[:, 1:].unique(return_inverse=True)
@@ -88,20 +122,48 @@ class GnnSolver(Selector):
                 selections[row], works[row].margin = Selection(True, chosen), margin
         return selections, works
 
+    def _select_apart(
+        self, graph: Graph, bases: Sequence[Tensor]
+    ) -> tuple[list[Selection], list[Work]]:
+        """Do as ``_select`` does, where each of the graph's hypotheses has rows of its own."""
+        parts, owners = graph.side_by_side(bases, graph.hypotheses)
+        _, rounds, verdicts = self._verdicts(parts, owners, self.model.passes, MOST_ROUNDS)
+        follows = (verdicts > 0) & (rounds <= MOST_ROUNDS)
+        selections = list(map(Selection, follows.tolist()))
+        works = list(map(Work, rounds.tolist(), verdicts.abs().tolist()))
+        if not (valid := [row for row in follows.nonzero()[:, 0].tolist() if len(bases[row])]):
+            return selections, works
+        # Only a selection needs the predicate's mark too, and most hypotheses do not follow.
+        parts, owners = graph.side_by_side([bases[row] for row in valid], graph.hypotheses[valid])
+        states, rounds, _ = self._verdicts(parts, owners, 2, MOST_ROUNDS)
+        quantifiers, ends = parts.premises[:, 0], parts.premises[:, 1:]
+        asked = parts.hypotheses[owners[ends[:, 0]], 0]
+        judged = self.model.judge(states[ends].flatten(1), quantifiers, asked).float()
+        each_own = judged.split([len(bases[row]) for row in valid])
+        for row, logits, taken in zip(valid, each_own, rounds.tolist(), strict=True):
+            selections[row] = Selection(True, *positions(logits[None]))
+            works[row] = Work(taken, min(works[row].margin, logits.abs().min().item()))
+        return selections, works
+
     def _prune(
-        self, graph: Graph, hypotheses: Tensor, selections: list[Selection], works: list[Work]
+        self,
+        graph: Graph,
+        hypotheses: Tensor,
+        bases: Sequence[Tensor],
+        selections: list[Selection],
+        works: list[Work],
     ) -> dict[int, tuple[int, ...]]:
         """Give the premises to keep, for each hypothesis that is said to follow."""
         valid = [row for row, each in enumerate(selections) if each.follows]
-        is_selected = torch.zeros(len(valid), len(graph.premises), dtype=torch.bool)
-        for index, row in enumerate(valid):
-            is_selected[index, [n - 1 for n in selections[row].premises]] = True
+        is_selected = [torch.zeros(len(bases[row]), dtype=torch.bool) for row in valid]
+        for mask, row in zip(is_selected, valid, strict=True):
+            mask[[n - 1 for n in selections[row].premises]] = True
 
         def suffice(questions: Iterable[tuple[int, Tensor]]) -> Iterator[bool]:
-            for indices, subsets in _batches(questions):
-                rows = [valid[index] for index in indices]
-                logits, depths = self._ask(graph, subsets, hypotheses[rows])
-                for row, logit, depth in zip(rows, logits, depths, strict=True):
+            for rows, subsets in _batches((valid[n], bases[valid[n]][own]) for n, own in questions):
+                parts, owners = graph.side_by_side(subsets, hypotheses[rows])
+                _, depths, logits = self._verdicts(parts, owners, self.model.passes, LONGEST_PROOF)
+                for row, logit, depth in zip(rows, logits.tolist(), depths.tolist(), strict=True):
                     work = works[row]
                     work.margin, work.depth = min(work.margin, abs(logit)), max(work.depth, depth)
                     yield logit > 0
@@ -110,18 +172,16 @@ class GnnSolver(Selector):
         proofs = answer_together(everyone, suffice)
         return {row: tuple((kept + 1).tolist()) for row, kept in zip(valid, proofs, strict=True)}
 
-    def _ask(
-        self, graph: Graph, subsets: list[Tensor], hypotheses: Tensor
-    ) -> tuple[list[float], list[int]]:
-        """Give the verdict on each hypothesis from its own subset, and the rounds that it took."""
-        parts, owners = graph.side_by_side(subsets, hypotheses)
-        marked = parts.hypotheses[:, 1 : 1 + self.model.passes]
-        states, last_grown = self.model.settle(parts, marked, LONGEST_PROOF)
-        depths = owners.new_zeros(len(subsets)).scatter_reduce(
-            0, owners, last_grown.amax(1), "amax"
-        )
+    def _verdicts(
+        self, parts: Graph, owners: Tensor, passes: int, most: int
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """Give the states of a graph of parts, the rounds that each took, and each verdict."""
+        hypotheses = parts.hypotheses
+        states, last_grown = self.model.settle(parts, hypotheses[:, 1 : 1 + passes], most)
+        rounds = owners.new_zeros(len(hypotheses))
+        rounds.scatter_reduce_(0, owners, last_grown.amax(1), "amax")
         columns = torch.arange(2, device=hypotheses.device).expand(len(hypotheses), 2)
-        return self.model.follows(states, parts.hypotheses, columns).tolist(), depths.tolist()
+        return states, rounds, self.model.follows(states, hypotheses, columns).float()
 
 
 def _failure(work: Work) -> nsr.Failure | None:
@@ -129,7 +189,9 @@ def _failure(work: Work) -> nsr.Failure | None:
     return nsr.Failure("unsupported", "too-large", message) if work.excess else None
 
 
-def _batches(questions: Iterable[tuple[int, Tensor]]) -> Iterator[tuple[list[int], list[Tensor]]]:
+def _batches(
+    questions: Iterable[tuple[_Key, _Premises]],
+) -> Iterator[tuple[list[_Key], list[_Premises]]]:
     indices, subsets, size = [], [], 0
     for index, subset in questions:
         indices.append(index)
