@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import nsr
 from nsr.plugins.syllogism.data.generator import fits, generated_base
-from nsr.plugins.syllogism.data.options import SplitOptions, SyllogismOptions
+from nsr.plugins.syllogism.data.options import SyllogismOptions
 from nsr.plugins.syllogism.language.background import Background
 from nsr.plugins.syllogism.language.grammar import Statement
 from nsr.plugins.syllogism.language.kb_files import load_background
@@ -49,7 +49,7 @@ def labelled(base: Base) -> dict[Proposition, Inference | None]:
 class Split:
     """It depends on the base and the options alone, so a run's seed cannot make it leak."""
 
-    def __init__(self, base: Base, options: SplitOptions) -> None:
+    def __init__(self, base: Base, options: SyllogismOptions) -> None:
         self.base, self._options = base, options
         self._labels = labelled(base)
 
@@ -67,6 +67,8 @@ class Split:
         if self._options.type_2 == "trained":
             chains = (each for each, label in valid.items() if label.type == 2)
             train = list(dict.fromkeys([*train, *chains]))
+        if self._options.hypotheses == "invalid":  # Only inferences are held out.
+            return Parts(train, [each for each in test if each not in valid])
         tested = self._options.type_2 == "tested"
         return Parts(train, [each for each, label in held.items() if tested or label.type != 2])
 

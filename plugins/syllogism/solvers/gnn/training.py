@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cache, partial
 from random import Random
 from typing import Any
@@ -60,12 +60,21 @@ def draw_example(rng: Random) -> TrainingExample:
     return TrainingExample.of(base, _over_a_few_terms(base, claims, terms, rng))
 
 
-def rewired_example(example: TrainingExample, rng: Random) -> TrainingExample:
-    """Change a given base's shape, and label some of its own hypotheses afresh."""
-    base = Base(_rewired(example.premises, rng))
-    claims = rng.sample(list(example.labels), min(_CANDIDATES, len(example.labels)))
-    near = _over_a_few_terms(base, claims, list(base.terms), rng)
-    return TrainingExample.of(base, [each for each in near if each in example.labels] or claims)
+def rewired_example(
+    example: TrainingExample, rng: Random, removed: Collection[int] = (), whole: bool = False
+) -> TrainingExample:
+    """Change a given base's shape, and label its own hypotheses afresh: some, unless ``whole``.
+
+    Those that have become inferences of a ``removed`` type are left out.
+    """
+    base, claims = Base(_rewired(example.premises, rng)), list(example.labels)
+    if not whole:
+        claims = rng.sample(claims, min(_CANDIDATES, len(claims)))
+        near = _over_a_few_terms(base, claims, list(base.terms), rng)
+        claims = [each for each in near if each in example.labels] or claims
+    labels = TrainingExample.of(base, claims).labels
+    kept = {c: label for c, label in labels.items() if not (label and label.type in removed)}
+    return TrainingExample(base.premises, kept) if kept else example
 
 
 def _rewired(premises: Sequence[Proposition], rng: Random) -> list[Proposition]:
@@ -234,7 +243,7 @@ class GraphObjective:
 
 
 class GnnTrainingOptions(TrainingOptions):
-    added_later = frozenset({"verdict_passes"})
+    added_later = frozenset({"verdict_passes", "copies"})
 
     width: int = Field(default=32, ge=1, le=1024, description="Channels of a term's state")
     levels: int = Field(default=4, ge=1, le=64, description="Values of a channel, besides 0")
@@ -255,7 +264,14 @@ class GnnTrainingOptions(TrainingOptions):
         ge=0,
         le=1,
         description="Share of graphs that are a given base rewired. Unset: 0.75, but 0 for --input "
-        "and for a split that holds some inferences out, which rewiring would bring back",
+        "and for a split that holds some inferences out. It never shows a removed type",
+    )
+    copies: int | None = Field(
+        default=None,
+        ge=1,
+        le=1000,
+        description="Draw rewired graphs from so many copies, each with all the hypotheses "
+        "labelled. Unset: each is new, and has a few",
     )
     verdict_passes: int = Field(
         default=1,
@@ -274,12 +290,21 @@ def train_gnn(task: Any, recipe: GnnTrainingOptions, job: nsr.TrainingJob) -> di
     examples = given_examples(task, job) if is_given else []
     labelled = [LabelledGraph(each, device) for each in examples]
     rewire = _rewired_share(task, recipe, job) if is_given else 0
+    removed = task.options.removed_types if task.options.split == "removed" else ()
+    if recipe.copies and not rewire and recipe.rewire is None:
+        raise nsr.NsrError("gnn.copies has no effect without a given base and gnn.rewire")
+
+    def rewired(rng: Random) -> LabelledGraph:
+        example = rewired_example(rng.choice(examples), rng, removed, whole=bool(recipe.copies))
+        return LabelledGraph(example, device)
+
+    copy = cache(lambda number: rewired(Random(nsr.derive_seed(job.seed, "copy", number))))
 
     def draw(rng: Random) -> LabelledGraph:
         if not is_given:
             return LabelledGraph(draw_example(rng), device)
         if rewire and rng.random() < rewire:
-            return LabelledGraph(rewired_example(rng.choice(examples), rng), device)
+            return copy(rng.randrange(recipe.copies)) if recipe.copies else rewired(rng)
         return rng.choice(labelled)
 
     config = Config(

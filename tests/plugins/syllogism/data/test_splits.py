@@ -109,6 +109,12 @@ def test_removed_types_are_the_test_and_nothing_else_is():
     assert (set(field(train, "type")), set(field(test, "type"))) == ({1, 2, 4, 6, 7}, {3, 5})
 
 
+def test_a_removed_type_can_be_tested_with_invalid_hypotheses_that_were_not_trained_on():
+    train, test = parts(split="removed", removed="3+5", hypotheses="invalid")
+    assert train.keys() == parts(split="removed", removed="3+5")[0].keys()
+    assert (len(test) > 1000, field(test, "type"), train.keys() & test.keys()) == (True, [], set())
+
+
 def test_no_training_inference_combines_two_premises_of_the_chain():
     train, test = parts(split="combinations", chain=3)
     proofs = [set(r.answer["premises"]) for r in test.values() if r.details["type"] == 2]

@@ -9,6 +9,7 @@ import nsr
 from nsr.plugins.syllogism import Proposition, Query
 from nsr.plugins.syllogism.logic.base import Base
 from nsr.plugins.syllogism.logic.inference import Walks
+from nsr.plugins.syllogism.solvers.gnn import training
 from nsr.plugins.syllogism.solvers.gnn.network import Config, Gnn, Graph
 from nsr.plugins.syllogism.solvers.gnn.training import LARGEST_TREE, draw_example, rewired_example
 from support import FIXTURES, ROOT, shared
@@ -106,6 +107,25 @@ def test_settling_reaches_the_fixed_point_of_training(seed):
     assert not settled.equal(model.spread(graph, marked, rounds=1))
 
 
+def test_the_gradient_of_spreading_is_autograds():
+    torch.manual_seed(0)
+    model = Gnn(Config(width=8, levels=4, verdict_passes=1, prunes=True))
+    example = draw_example(Random(0))
+    graph = Graph(example.premises, list(example.labels), torch.device("cpu"))
+    marked = graph.hypotheses[:, 1].unique()
+    plain = model._start(graph, marked)
+    for _ in range(3):
+        sent = model._rounded(plain[graph.senders] @ model.steps[graph.relations])
+        receivers = graph.receivers[:, None, None].expand_as(sent)
+        plain = plain.scatter_reduce(0, receivers, sent, "amax")
+    ours, weights = model.spread(graph, marked, 3), torch.randn_like(plain)
+    torch.testing.assert_close(
+        *(torch.autograd.grad(each, [model.mark, model.steps], weights) for each in (ours, plain)),
+        atol=1e-3,
+        rtol=1e-3,
+    )
+
+
 def test_the_curriculum_is_consistent_and_has_every_type():
     examples = [draw_example(Random(seed)) for seed in range(40)]
     inferences = [each for example in examples for each in example.labels.values() if each]
@@ -121,6 +141,33 @@ def test_a_rewired_base_has_new_shapes_but_only_the_given_hypotheses():
     assert any(
         label and not given.labels[h] for each in examples for h, label in each.labels.items()
     )
+
+
+@pytest.mark.parametrize("copies", [None, 3])
+def test_rewiring_never_shows_a_removed_type(tmp_path, monkeypatch, copies):
+    shown = []
+
+    class Spy(training.LabelledGraph):
+        def __init__(self, example, device):
+            shown.append(example)
+            super().__init__(example, device)
+
+    monkeypatch.setattr(training, "LabelledGraph", Spy)
+    options = {"syllogism.terms": 15, "syllogism.trees": 3, "syllogism.split": "removed"}
+    options |= {"syllogism.removed": "2+6", "gnn.rewire": 1, "gnn.copies": copies, "gnn.width": 4}
+    nsr.train("syllogism", "gnn", tmp_path / "net", steps=6, options=options)
+    given, *rewired = shown
+    assert len(rewired) == (copies or 12)
+    assert all(each.labels.keys() <= given.labels.keys() for each in rewired)
+    assert not copies or all(len(each.labels) > 0.8 * len(given.labels) for each in rewired)
+    types = {label.type for each in rewired for label in each.labels.values() if label}
+    assert types >= {3, 4}
+    assert not types & {2, 6}
+
+
+def test_copies_without_rewiring_are_refused(tmp_path):
+    with pytest.raises(nsr.NsrError, match="no effect"):
+        nsr.train("syllogism", "gnn", tmp_path / "net", steps=1, options={"gnn.copies": 3})
 
 
 @pytest.mark.parametrize(
