@@ -44,3 +44,10 @@ def nsr_solvers() -> list[nsr.Entry]:
         nsr.Entry(name, summary, f"{__name__}.solvers.{target}", tasks=["syllogism"])
         for name, summary, target in solvers
     ]
+
+
+@nsr.hookimpl
+def nsr_strategies() -> list[nsr.Entry]:
+    summary = "With no proof, deny the hypothesis and ask for each premise's denial"
+    target = f"{__name__}.solvers.contrapose:Contrapose"
+    return [nsr.Entry("contrapose", summary, target, tasks=["syllogism"])]

@@ -15,13 +15,17 @@ training:
   transformer:
     solver: transformer
     options: {transformer: {epochs: 100, learning_rate: 0.004, schedule: one-cycle}}
-  gnn: {solver: gnn}
+  gnn:
+    solver: gnn
+    # Contraposition asks about shapes that the base alone never shows.
+    options: {gnn: {rewire: 0.75, copies: 40, graphs: 1}}
 pipelines:
   mlp: {trained: mlp}
   rnn: {trained: rnn}
   cnn: {trained: cnn}
   transformer: {trained: transformer}
   gnn: {trained: gnn}
+  contrapose: {trained: gnn, strategies: [contrapose]}
 report:
   by: syllogism.removed
   source: Vargas Guzmán, Szymanik and Malicki, Testing the limits of logical reasoning in neural and hybrid models
@@ -59,6 +63,12 @@ sizes:
             schedule: one-cycle
       gru: {solver: rnn, options: {rnn: {<<: *gated, cell: gru, epochs: 40}}}
     pipelines: {lstm: {trained: lstm}, gru: {trained: gru}}
+  # With --only gnn --only contrapose. It poses hypotheses that do not follow, too.
+  three-seeds:
+    seeds: [0, 1, 2]
+    n: 150
+    sweep: {syllogism.removed: [1, 2, 3, 4, 5, 6, 7], syllogism.hypotheses: [valid, invalid]}
+    report: {by: [syllogism.removed, syllogism.hypotheses]}
   paper:
     seeds: [0, 1, 2]
     sweep: {syllogism.base: [1, 2, 3, 4, 5]}
