@@ -118,7 +118,7 @@ _RESERVED = {
     *("first_wrong_step", "earliest_wrong_step", "pipeline", "training_steps", "read_as"),
     *(DRAWS_FIELD, "problem_characters", "reply_characters", "expected_details", "shorter"),
 }
-_NUMERAL = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]{1,20})?|true|false")
+_NUMERAL = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]{1,20})?(?:e[+-][0-9]{1,2})?|true|false")
 
 
 def with_columns(details: Mapping[str, Any], columns: Mapping[str, Any]) -> dict[str, Any]:

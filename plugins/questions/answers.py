@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections.abc import Hashable
 from decimal import Decimal
 from fractions import Fraction
 
@@ -33,7 +32,7 @@ _NUMBER = re.compile(
     r"(?:/([1-9]\d{0,99}))?\\?(%?)",
     re.A,
 )
-_THOUSANDS = re.compile(r"(?<=\d)(?:\{,\}|\\,|,\\!|[\u00a0\u2009\u202f])(?=\d{3}\b)")
+_THOUSANDS = re.compile(r"(?<=\d)(?:\{,\}|\\,|,\\!| )(?=\d{3}\b)")
 _SPELLINGS = str.maketrans("\u2212\u2019\uff0c\uff1a\u3002", "-',:.", "\u200b\ufeff")
 
 
@@ -63,18 +62,33 @@ def stated(text: str, *, is_one_line: bool) -> str:
     return "" if _REMARK.match(line) else line
 
 
-def key(text: str) -> Hashable:
-    """Give what is equal for answers that differ only in case, spacing or a number's form."""
-    text = unwrapped(unicodedata.normalize("NFC", text).translate(_SPELLINGS)).casefold()
-    text = " ".join(_THOUSANDS.sub(",", text).split())
-    if (number := _NUMBER.fullmatch(re.sub(r" (?=\\?%)|(?<=[$£€]) ", "", text))) and (
-        not number[1] or number[2][0] not in "+-"
-    ):
-        value = Decimal(number[1] + number[2].replace(",", ""))
-        return (Fraction(value) / int(number[3]) if number[3] else value), number[4]
-    # A space between two words or two numbers is what keeps them two.
-    return re.sub(r"(?<!\w) | (?!\w)|(?<=\d) (?=\D)|\A\((?=\w\)\Z)|(?<=\A\(\w)\)\Z", "", text)
+def same(first: str, second: str) -> bool:
+    """Say whether two answers differ only in case, spacing or a number's form."""
+    if _spelling(first) == _spelling(second):
+        return True
+    return (value := number(first)) is not None and value == number(second)
 
 
-def is_number(text: str) -> bool:
-    return not isinstance(key(text), str)
+def number(text: str) -> tuple[Decimal | Fraction, str] | None:
+    """Give the exact value of a text that is one number, and any percent sign."""
+    text = _THOUSANDS.sub(",", re.sub(r" (?=\\?%|/)|(?<=[$£€/+-]) ", "", _plain(text)))
+    if not (found := _NUMBER.fullmatch(text)) or (found[1] and found[2][0] in "+-"):
+        return None
+    value = Decimal(found[1] + found[2].replace(",", ""))
+    return (Fraction(value) / int(found[3]) if found[3] else value), found[4]
+
+
+def contains(text: str, part: str) -> bool:
+    return bool(re.search(rf"(?<![\w.,-]){re.escape(_plain(part))}(?![.,]?\w)", _plain(text)))
+
+
+def _plain(text: str) -> str:
+    text = unwrapped(unicodedata.normalize("NFC", text).translate(_SPELLINGS))
+    return " ".join(text.casefold().split())
+
+
+def _spelling(text: str) -> str:
+    """A space between two words or two numbers is what keeps them two. ``(b)`` is ``b``."""
+    return re.sub(
+        r"(?<!\w) | (?!\w)|(?<=\d) (?=\D)", "", re.sub(r"\A\((\w)\)\Z", r"\1", _plain(text))
+    )

@@ -14,7 +14,7 @@ from pydantic import ConfigDict, Field, computed_field, model_validator
 
 import nsr
 from nsr.plugins.questions import worker
-from nsr.plugins.questions.answers import TEMPLATE, is_number, stated, unwrapped
+from nsr.plugins.questions.answers import TEMPLATE, number, stated, unwrapped
 
 _WRITTEN = re.compile(r'(\w+) ([0-9]{1,10}) (\{.*?\}) (".*")')
 _SEEDS = 2**31
@@ -131,7 +131,7 @@ class GymTask(nsr.Task[Entry, str]):
         if form == "bare" and "\n\n" in text.strip():
             return None
         answer = text.strip() if form == "tagged" else stated(text, is_one_line=False)
-        return None if form == "implied" and not is_number(answer) else answer or None
+        return None if form == "implied" and not number(answer) else answer or None
 
 
 class EntryParser(nsr.Parser[Entry]):

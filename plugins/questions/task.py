@@ -16,7 +16,7 @@ from pydantic import Field
 
 import nsr
 from nsr.plugins.questions import worker
-from nsr.plugins.questions.answers import TEMPLATE, is_number, key, stated, unwrapped
+from nsr.plugins.questions.answers import TEMPLATE, contains, number, same, stated, unwrapped
 
 _ANSWER_NAMES = (
     *("target", "expected", "answer", "correct_answer", "correct answer", "answerkey"),
@@ -55,25 +55,24 @@ class Question:
             return named
         if not found or letter not in letters:
             return None
-        rest = key(re.sub(r"\A\((.*)\)\Z", r"\1", found[3]))
-        return letter if rest == key(self.options[letters.index(letter)]) else None
+        rest = re.sub(r"\A\((.*)\)\Z", r"\1", found[3])
+        return letter if same(rest, self.options[letters.index(letter)]) else None
 
 
 def _with_text(options: tuple[str, ...], text: str) -> str | None:
     """Options may differ only in case or spacing, so an exact match comes first."""
-    for same in (str.strip, key):
-        if same(text) in (own := list(map(same, options))):
-            return LETTERS[own.index(same(text))]
-    return None
+    if text.strip() in options:
+        return LETTERS[options.index(text.strip())]
+    return next((LETTERS[n] for n, option in enumerate(options) if same(text, option)), None)
 
 
 def _question(text: str) -> Question:
     options: list[str] = []
     for line in filter(str.strip, text.splitlines()):
         found = _LETTERED.fullmatch(line.strip())
-        number = LETTERS.index(found[1].upper()) if found else None
-        if found and number in (0, len(options)):
-            options[number:] = [found[2]]
+        position = LETTERS.index(found[1].upper()) if found else None
+        if found and position in (0, len(options)):
+            options[position:] = [found[2]]
     return Question(text.strip(), tuple(options) if len(options) > 1 else ())
 
 
@@ -166,15 +165,19 @@ class QuestionsTask(nsr.Task[Question, str]):
         return problem.answer
 
     def grade(self, problem: Question, answer: str) -> nsr.Grade:
-        return nsr.Grade(self.same_answer(problem, self.reference(problem), answer))
+        if self.same_answer(problem, right := self.reference(problem), answer):
+            return nsr.Grade(True)
+        # "18 dollars" and "18 or 19" are both wrong, but a reader should know how many there are.
+        says_more = not problem.options and contains(answer, right)
+        return nsr.Grade(False, marks=frozenset(["contains-answer"] * says_more))
 
     def same_answer(self, problem: Question, first: str, second: str) -> bool:
         if problem.options:
             first, second = (problem.letter(each) or each for each in (first, second))
-        if key(first) == key(second):
+        if same(first, second):
             return True
         # Math-Verify rounds decimals, and would take a word for a product of letters.
-        is_settled = (is_number(first) and is_number(second)) or any(
+        is_settled = (number(first) and number(second)) or any(
             _WORDS.fullmatch(unwrapped(each)) for each in (first, second)
         )
         if not self.options.math or problem.options or is_settled:
@@ -203,7 +206,7 @@ class QuestionsTask(nsr.Task[Question, str]):
             answer = (rest in (None, first[1]) and problem.letter(first[1])) or answer
         if letter := problem.letter(answer):
             return letter
-        return None if form == "implied" and not is_number(answer) else answer or None
+        return None if form == "implied" and not number(answer) else answer or None
 
 
 class QuestionParser(nsr.Parser[Question]):
@@ -248,8 +251,8 @@ def _take_options(columns: dict[str, Any], answer: str) -> dict[str, str]:
         names = {found[2]: name for found, name in spread.items() if bool(found[1]) == is_named}
         given = {letter: _as_text(columns[names[letter]]) for letter in sorted(names)}
         # Columns that are just called a and b may be the operands of a sum.
-        is_chosen = key(answer) in given or (
-            key(answer) in map(key, given.values()) and (len(given) > 3 or not is_number(answer))
+        is_chosen = _with_text(tuple(given), answer) or (
+            _with_text(tuple(given.values()), answer) and (len(given) > 3 or not number(answer))
         )
         if not is_named and not (is_chosen and {"a", "b"} <= given.keys()):
             return {}

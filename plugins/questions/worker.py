@@ -24,7 +24,7 @@ from typing import Any
 
 import nsr
 
-SECONDS = {"configure": 600, "pose": 600, "score": 30, "same_math": 30}
+SECONDS = {"configure": 120, "pose": 120, "score": 30, "same_math": 30}
 
 # These scorers call eval on an answer, to see whether it is a list.
 _EVALUATING = ("binary_matrix", "n_queens", "spiral_matrix", "string_insertion")
@@ -196,7 +196,7 @@ def _entry(name: str, seed: int, settings: str) -> Any:
 def pose(name: str, seed: int, settings: str) -> tuple[str, str | None]:
     entry = _entry(name, seed, settings)
     answers = (entry["answer"], *map(entry["metadata"].get, _EXAMPLES))
-    answer = next((each for each in answers if each is not None), None)
+    answer = next((each for each in answers if each not in (None, "")), None)
     return entry["question"], answer if isinstance(answer, str | None) else json.dumps(answer)
 
 

@@ -1,4 +1,6 @@
 import json
+import re
+import shlex
 from concurrent.futures import ThreadPoolExecutor
 from importlib import metadata
 
@@ -7,7 +9,7 @@ import pytest
 import nsr
 from nsr.plugins.questions import worker
 from scripted_server import Says
-from support import json_lines
+from support import ROOT, json_lines
 
 CITIES = ["Rome", "Paris", "St. Louis"]
 
@@ -40,6 +42,9 @@ def graded(answer, reply, columns=(), **own):
         (10**20 + 1, ["100000000000000000001"], ["1e20"]),
         (False, ["False"], ["true", "0"]),
         ("1, 2", ["1,2", "1 , 2"], ["12", "1 2", "2, 1"]),
+        ("100, 200", ["100,200"], ["100200"]),
+        ("-1/2", ["- 1 / 2"], ["1/2"]),
+        (1000, ["1 000"], ["10 00"]),
         ("x**2", ["`x**2`", "x ** 2"], ["x2", "x*2"]),
         ("5!", ["5!"], ["5"]),
         ("2²", ["2²"], ["22", "4"]),
@@ -102,6 +107,14 @@ def test_options(columns, answer):
     assert records[0].input == "Which?\nA. Rome\nB. Paris\nC. St. Louis"
 
 
+def test_an_answer_that_says_more_is_wrong_and_marked():
+    records = [
+        graded(18, reply) for reply in ("She has 18 eggs.", "18 or 19", "18.5", "-18", "181")
+    ]
+    assert {record.status for record in records} == {"wrong"}
+    assert [record.marks for record in records] == [("contains-answer",)] * 2 + [()] * 3
+
+
 def test_an_answer_that_could_name_two_options_is_not_guessed():
     cities, groups = {"options": CITIES}, {"options": ["B", "A", "O"]}
     for record in (graded(1, "B", cities), graded("A", "B", groups)):
@@ -161,8 +174,17 @@ def test_from_a_file_to_a_curve(cli, write, server, tmp_path):
         assert part in cli(*command).stderr
 
 
+@pytest.mark.slow
+def test_the_guides_commands_plan(cli, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    guide = (ROOT / "docs/guides/questions.md").read_text("utf-8").replace("\\\n", "")
+    commands = re.findall(r"^nsr (eval .*)", guide, re.M)
+    plans = [cli(*shlex.split(each), "--dry-run").stderr for each in commands]
+    assert re.findall(r"(\d+) metered calls", "".join(plans)) == ["60", "200", "150"]
+
+
 def test_columns_reach_the_records_of_any_task(write):
-    rows = "input,Hops,status,depth,steps,code\n1 & 0, 3 ,new,99,4,007\n1 &,,old,,,\n"
+    rows = "input,Hops,status,depth,steps,code\n1 & 0, 3E+00 ,new,99,4,007\n1 &,,old,,,\n"
     rows += "1 | 0,,,0,,\n"
     good, bad, alike = nsr.compose("boolean").solve(nsr.read_items(write("b.csv", rows)))
     assert alike.details["row_depth"] == alike.details["depth"] == 0
