@@ -21,7 +21,7 @@ from nsr.core.specs.abilities import Scorecard, Scored
 from nsr.core.values.contracts import LENGTH_DETAIL
 from nsr.core.values.errors import NsrError
 from nsr.core.values.items import reach
-from nsr.core.values.records import Record
+from nsr.core.values.records import Record, typed
 from nsr.core.values.text import counted, suggest, value_text
 
 MAX_ROWS = 5000
@@ -244,7 +244,7 @@ class Totals:
             own, number, count = outcomes[record["cell"] - 1], record["number"], count + 1
             for name in reached[record["cell"] - 1]:
                 if name not in record and (value := reach(record, name)) is not None:
-                    record[name] = value
+                    record[name] = typed(value)
                     self.columns.add(name)
             self._fields.update(record)
             point = lacking | points[record["cell"] - 1]

@@ -41,7 +41,7 @@ class Task(Component, ABC, Generic[Problem, Answer]):
 
     Attributes:
         check_options: Settings of its options that give the varied, small problems of
-            ``nsr plugin check``.
+            ``nsr plugin check``. With none, it checks only that the task loads.
         default_parser: The general parser to use if none is made for this task.
         default_solver: The general solver to use if none is made for this task.
 

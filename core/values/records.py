@@ -121,14 +121,19 @@ _RESERVED = {
 _NUMERAL = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]{1,20})?(?:e[+-][0-9]{1,2})?|true|false")
 
 
+def typed(cell: Any) -> Any:
+    """Read the number or truth value in a text, since a table has nothing else."""
+    if not isinstance(cell, str):
+        return cell
+    text = cell.strip()
+    return json.loads(text.lower()) if _NUMERAL.fullmatch(text.lower()) else text
+
+
 def with_columns(details: Mapping[str, Any], columns: Mapping[str, Any]) -> dict[str, Any]:
     """Add a row's columns to a record's details. One whose name is taken becomes ``row_NAME``."""
     joined = dict(details)
     for name, given in columns.items():
-        value = given.strip() if isinstance(given, str) else given
-        if isinstance(value, str) and _NUMERAL.fullmatch(value.lower()):  # A table has only text.
-            value = json.loads(value.lower())
-        if value in (None, ""):
+        if (value := typed(given)) in (None, ""):
             continue
         while name in _RESERVED or name in joined:
             name = f"row_{name}"

@@ -102,7 +102,7 @@ class _Kit:
             tasks = self._tasks_of(component)
             if not (tasks or self._task):
                 raise NsrError("no installed task is one that it serves")
-            for task in tasks:
+            for task in (each for each in tasks if each.load().check_options):
                 where = label if component.kind == "task" else f"{label} on {task.name}"
                 yield from self._check_on(component, task, where)
         except NsrError as error:
@@ -120,7 +120,6 @@ class _Kit:
             if self._task
             else [o for o in self._registry.components if o.kind == "task"]
         )
-        tasks = [each for each in tasks if each.load().check_options]
         if component.kind == "task":
             return [each for each in tasks if each == component]
         if component.tasks:

@@ -151,7 +151,13 @@ def test_no_solver_sees_the_answer():
 @pytest.mark.slow
 def test_from_a_file_to_a_curve(cli, write, server, tmp_path):
     rows = [
-        {"question": f"Say {n}.", "answer": n * 1000, "hops": n, "meta": {"odd": n % 2}, "seed": 9}
+        {
+            "question": f"Say {n}.",
+            "answer": n * 1000,
+            "hops": n,
+            "meta": {"odd": str(n % 2)},
+            "seed": 9,
+        }
         for n in (10, 2, 1)
     ]
     file, out = write("q.jsonl", lines(*rows)), tmp_path / "run"
@@ -163,7 +169,8 @@ def test_from_a_file_to_a_curve(cli, write, server, tmp_path):
     assert "000" not in json.dumps([body["messages"] for body in server.bodies])
     curve = [(row["by"]["hops"], row["accuracy"]) for row in nsr.Report(out, by=["hops"]).rows]
     assert curve == [(1, 0), (2, 1), (10, 0)]
-    assert [row["accuracy"] for row in nsr.Report(out, by=["Meta.odd"]).rows] == [0.5, 0]
+    nested = nsr.Report(out, by=["Meta.odd"]).rows
+    assert [(row["by"]["Meta.odd"], row["accuracy"]) for row in nested] == [(0, 0.5), (1, 0)]
     assert {(r.details["seed"], r.details["row_seed"]) for r in nsr.read_records(out)} == {(0, 9)}
     verdicts = [nsr.read_steps(record)[0]["verdict"] for record in nsr.read_records(out)]
     assert verdicts == ["wrong", "right", "wrong"]

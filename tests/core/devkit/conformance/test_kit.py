@@ -54,7 +54,8 @@ def test_every_built_in_conforms(component, server):
     kb = SELECTORS / "base.txt" if f"{name}.checkpoint" in OPTIONS else None
     result = nsr.check_plugin(name, options=OPTIONS, kb=kb)
     result.raise_for_failures()
-    assert len(result.checks) >= 4
+    generates_nothing = name in ("questions/questions", "questions/question")
+    assert len(result.checks) >= (2 if generates_nothing else 4)
 
 
 @pytest.mark.parametrize(("name", "rule"), BROKEN.items())
