@@ -105,8 +105,7 @@ def grade(
             grader.invalid(item) if item.error else grader.grade(item, _read(reader.task, item))
         )
     if out is not None:
-        if is_labelled(reader.task):
-            given = [replace(item, text=posed_text(reader.task, item)) for item in given]
+        given = [replace(item, text=posed_text(reader.task, item)) for item in given]
         _save(Path(out), configuration, None if kb is None else Path(kb), given, records)
     return records
 

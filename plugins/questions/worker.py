@@ -95,7 +95,9 @@ def stop() -> None:
 def _serve() -> None:
     replies = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # Some generators print.
-    functions = {each.__name__: each for each in (configure, pose, score, same_math)}
+    functions: dict[str, Any] = {
+        each.__name__: each for each in (configure, pose, score, same_math)
+    }
     for line in sys.stdin:
         name, seconds, arguments = json.loads(line)
         faulthandler.dump_traceback_later(seconds, exit=True)

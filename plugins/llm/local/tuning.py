@@ -90,7 +90,7 @@ class ReplyObjective:
 
 def fine_tune(task: Any, recipe: TuningOptions, job: nsr.TrainingJob) -> dict[str, Any]:
     training = Training(ARCHITECTURE, task, recipe, job)
-    device, template = training.device, recipe.prompt and nsr.read_template(recipe.prompt)
+    device, template = training.device, nsr.read_template(recipe.prompt) if recipe.prompt else None
     try:
         pairs = list(itertools.islice(_pairs(task, recipe, job), recipe.examples))
     except nsr.LimitError as error:
