@@ -37,6 +37,7 @@ _SIZES = (8, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024)
 _AGREEING = 4
 """The search ends once so many sets tie for the best, and never depart from the network."""
 _STATES_AT_ONCE = 8192
+_last_choice: dict[tuple[Any, ...], Array] = {}
 
 
 class RoundedMachine:
@@ -116,7 +117,8 @@ class RoundStates(nsr.Strategy):
         super().__init__(inner, options)
         task: Any = self.task
         # nsr's guard stands between a strategy and its solver.
-        network: Recurrence | None = getattr(getattr(inner, "inner", inner), "recurrence", None)
+        solver = getattr(inner, "inner", inner)
+        network: Recurrence | None = getattr(solver, "recurrence", None)
         if network is None:
             raise nsr.NsrError(
                 "round-states must directly wrap a recurrent network that reads problems as they "
@@ -127,7 +129,7 @@ class RoundStates(nsr.Strategy):
         self._network, self._grammar = network, Grammar(task.grammar())
         trained = self.trained_range.get("length", (1, _USUAL_LENGTH))[1]
         self._length = self.options.length or int(min(trained, _USUAL_LENGTH))
-        self.machine = self._choose(automaton_of(self._grammar))
+        self.machine = RoundedMachine(network, sorted(self._grammar.tokens), self._centres(solver))
 
     def refusal(self, problem: Any) -> nsr.Refusal | None:
         """Refuse only unknown tokens: a finite machine takes any length."""
@@ -170,24 +172,43 @@ class RoundStates(nsr.Strategy):
         usage = nsr.Usage(calls=1, input_tokens=len(tokens), output_tokens=1)
         return nsr.Attempt(answer, failure, None, margin, usage, self.inner.name, frozenset(marks))
 
-    def _choose(self, automaton: Automaton | None) -> RoundedMachine:
-        """Take the least sum of distinct states and of inputs whose answers rounding changes."""
-        network, tokens = self._network, sorted(self._grammar.tokens)
+    def _centres(self, solver: Any) -> Array:
+        """Choose the states, unless the last pipeline did: a sweep builds one for each cell."""
+        network, automaton = self._network, automaton_of(self._grammar)
         rng = np.random.default_rng(nsr.derive_seed(self.options.seed, "round-states"))
         inputs, ends = self._short_inputs(automaton, rng)
-        own, points = self._observe(np.array([network.tokens[t] for t in tokens])[inputs], rng)
+        numbers = np.array([network.tokens[each] for each in sorted(self._grammar.tokens)])[inputs]
+        # A network can change under one name, and these states would show it.
+        probe = network.run(np.tile(network.start, (_PROBES, 1)), numbers[:, :_PROBES])
+        seen = (each.tobytes() for each in (numbers, ends, probe, *network.read(probe[-1])))
+        key = type(solver), self.task.name, repr((solver.options, self.options)), *seen
+        if (centres := _last_choice.get(key)) is None:
+            centres = self._choose(automaton, inputs, ends, *self._observe(numbers, rng), rng)
+            _last_choice.clear()
+            _last_choice[key] = centres
+        return centres
+
+    def _choose(
+        self,
+        automaton: Automaton | None,
+        inputs: Array,
+        ends: Array,
+        own: Array,
+        points: Array,
+        rng: np.random.Generator,
+    ) -> Array:
+        """Take the least sum of distinct states and of inputs whose answers rounding changes."""
+        network, tokens = self._network, sorted(self._grammar.tokens)
         costs: list[tuple[int, int]] = []
         most = self.options.states
-        alike = (
-            each for each in self._by_behaviour(points, rng) if len(each) <= (most or _SIZES[-1])
-        )
+        alike = (c for c in self._by_behaviour(points, rng) if len(c) <= (most or _SIZES[-1]))
         for centres in chain(alike, _by_distance(points.astype(float), most, rng)):
             machine = RoundedMachine(network, tokens, centres)
             answers = machine.numbers[follow(machine.table, np.zeros(_INPUTS, int), inputs)]
             changed = int(((answers != own) & ends).any(0).sum())
             costs.append((changed + _distinct_states(machine, automaton), changed))
             if costs.index(least := min(costs)) == len(costs) - 1:
-                best = machine
+                best = centres
             if not least[1] and costs.count(least) >= _AGREEING:
                 break
         return best

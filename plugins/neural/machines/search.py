@@ -89,7 +89,7 @@ class SteppedSearch:
             rows = yield from self._extend(rows, parents, tokens[None])
             rows = rows.take(_distinct(rows))
             # Each number of the state is later measured against its spread on these inputs.
-            spread = np.nan_to_num(rows.states.astype(float).std(0))
+            spread = _bounded(rows.states).std(0)
             self._scales = np.where(spread > 1e-6, spread, 0.1)
 
     def _patterns(self, budget: int) -> Iterator[nsr.Searched]:
@@ -184,8 +184,7 @@ class SteppedSearch:
                 self._extent = f"towards new states and low margins, up to length {longest:,}"
                 rows = yield from self._extend(rows, parents[chosen], tokens[None, chosen])
                 rows = rows.take(_distinct(rows))
-                scaled = np.nan_to_num(2 * rows.states / self._scales).clip(-1e15, 1e15)
-                bins = scaled.round().astype(int) % _BINS
+                bins = (2 * _bounded(rows.states) / self._scales).round().astype(int) % _BINS
                 np.add.at(visits, (units, bins), 1)
                 rarity = (visits[units, bins] ** -2).sum(1)
                 order = _interleaved(np.argsort(-rarity), np.argsort(rows.margins, kind="stable"))
@@ -254,6 +253,10 @@ class SteppedSearch:
 
 def _repeat(way: tuple[int, ...], word: tuple[int, ...], start: int, end: int) -> Array:
     return np.concatenate((np.array(way, int), np.tile(word, end // len(word) + 1)))[start:end]
+
+
+def _bounded(states: Array) -> Array:
+    return np.nan_to_num(states.astype(float)).clip(-1e12, 1e12)
 
 
 def _distinct(rows: _Rows) -> Array:

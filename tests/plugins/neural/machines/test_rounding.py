@@ -1,6 +1,5 @@
 """``round-states``, and its proof against brute force."""
 
-import json
 import re
 from itertools import product
 from random import Random
@@ -11,6 +10,7 @@ from torch import nn
 
 import nsr
 from nsr.plugins.neural import SequenceSolver
+from nsr.plugins.neural.machines.rounding import RoundStates
 from recurrent_networks import Turning, tabled, turning
 
 pytestmark = pytest.mark.slow
@@ -69,6 +69,17 @@ def test_the_seed_fixes_the_states():
         for seed in (1, 1, 2)
     )
     assert one == same != other
+
+
+def test_a_sweep_chooses_once_but_a_changed_network_chooses_again(monkeypatch):
+    solver, choices, choose = turning(drift=0.01), [], RoundStates._choose
+    monkeypatch.setattr(RoundStates, "_choose", lambda *a: choices.append(1) or choose(*a))
+    for length in (5, 9):
+        rounded(solver, options={"parity.length": length})
+    assert len(choices) == 1
+    solver.drift = 0.02
+    rounded(solver)
+    assert len(choices) == 2
 
 
 def test_too_few_states_give_a_shortest_failing_input():
@@ -135,7 +146,7 @@ def test_a_network_that_nsr_trained_is_stepped_as_it_solves(solver, options, tmp
     assert nsr.certify(pipeline).details["short_inputs"].startswith("all up to length")
 
     pipeline = rounded(solver, options={f"{name}.checkpoint": path}, states=8)
-    text = json.loads(json.dumps(nsr.certify(pipeline).to_dict()))["counterexample"]
+    text = nsr.certify(pipeline).counterexample
     assert pipeline.solve([text])[0].status != "correct"
     with pytest.raises(nsr.NsrError, match="cannot sample"):
         rounded(solver, options={f"{name}.checkpoint": path, f"{name}.temperature": 1})

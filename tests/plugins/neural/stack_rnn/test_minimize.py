@@ -26,7 +26,7 @@ def test_a_needless_counter_is_merged_away_and_the_answers_stay(grammar):
 
 def test_a_stack_that_does_not_pair_up_is_refused(grammar):
     network, shape = network_of(right_table())
-    set_actions(network, pops=())
+    set_actions(network, pushes=("(", "~"))
     with pytest.raises(nsr.NsrError, match="not a finite machine"):
         minimize(NetworkMachine(network, shape), grammar)
 
