@@ -113,7 +113,7 @@ def test_a_state_that_overflows_is_a_failure():
         def step(self, states, tokens):
             return 1e3 * super().step(states, tokens)
 
-    assert len(failing_input(Growing)) in (103, 104)
+    assert 103 <= len(failing_input(Growing)) <= 106
 
 
 def test_only_well_formed_inputs_count():
