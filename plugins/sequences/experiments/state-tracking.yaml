@@ -1,4 +1,4 @@
-summary: Products in S3, A5 and S5, trained on lengths 1 to 40 with a label at every position
+summary: Products in S3, A5 and S5, trained with a label at every position and tested on 41 to 500
 task: permutations
 sweep:
   permutations.group: [S3, A5, S5]
@@ -8,22 +8,22 @@ seeds: [0, 1, 2]
 added: &recipe
   steps: 1500
   options: &options
-    task: {length: 1-40}
+    task: {length: 1-12}
     solver:
       data: generated
-      examples: 10000
+      examples: 20000
       labels: steps
       decoding: blanks
       sampling: growing
       hard_fraction: 0.0
-      batch: 32
+      batch: 64
       optimizer: muon
-      learning_rate: 0.01
+      learning_rate: 0.015
 training:
   lstm:
     <<: *recipe
     solver: lstm
-    options: {<<: *options, lstm: {width: 64}}
+    options: {<<: *options, lstm: {width: 96}}
   transformer:
     <<: *recipe
     solver: transformer
@@ -33,7 +33,7 @@ training:
   linear-rnn:
     <<: *recipe
     solver: linear-rnn
-    options: {<<: *options, linear-rnn: {width: 32, heads: 8}}
+    options: {<<: *options, linear-rnn: {width: 96, heads: 24}}
 pipelines:
   lstm: {trained: lstm}
   transformer: {trained: transformer}
@@ -47,6 +47,7 @@ sizes:
     added: &long
       steps: 1000000
       options: &paper
+        task: {length: 1-40}
         solver:
           examples: 1000000
           sampling: one-length

@@ -87,7 +87,7 @@ def test_each_group_has_its_own_training():
     assert len(plan.models) == 3
     for cell in plan.cells:
         trained = cell.model.options["sequences/permutations"]
-        assert trained == {"group": cell.point["permutations.group"], "length": "1-40"}
+        assert trained == {"group": cell.point["permutations.group"], "length": "1-12"}
 
 
 def test_a_users_namesake_is_run_only_if_it_is_asked_for(registry):
