@@ -46,6 +46,21 @@ class Automaton:
             states = self.table[states, tokens]
         return drawn
 
+    def tour(self, rows: int, length: int, rng: np.random.Generator, visits: Array) -> Array:
+        """Draw inputs ``[length, rows]`` that repeat as few words as they can.
+
+        ``visits`` counts each word of some length, which is read as a number, and is updated.
+        """
+        states, words = np.zeros((2, rows), int)
+        drawn, columns = np.zeros((length, rows), int), np.arange(len(self.tokens))
+        for tokens in drawn:
+            longer = (words[:, None] * len(columns) + columns) % len(visits)
+            costs = visits[longer] + rng.random(longer.shape)
+            tokens[:] = np.where(self.allowed[states], costs, np.inf).argmin(1)
+            states, words = self.table[states, tokens], longer[np.arange(rows), tokens]
+            visits[words] += 1
+        return drawn
+
 
 def follow(table: Array, states: Array, inputs: Array) -> Array:
     """Give the state after each token of inputs ``[length, rows]``."""

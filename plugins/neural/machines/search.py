@@ -3,6 +3,7 @@
 Every prefix of an input is checked on the way, and inputs that share a beginning share its steps.
 """
 
+import math
 from collections.abc import Generator, Iterator
 from itertools import count, islice, product
 from typing import Any, NamedTuple
@@ -16,7 +17,8 @@ from nsr.plugins.neural.machines.machine import Recurrence
 
 LONGEST = 50_000
 # The shares of the budget. Long runs get what the others leave.
-_SHORT, _PATTERNS, _STEERED = 0.05, 0.4, 0.3
+_SHORT, _PATTERNS, _STEERED = 0.05, 0.3, 0.1
+_MOST_WORDS = 2**26
 _STAGES = (128, 1024, 8192, LONGEST)
 """The lengths at which the less promising patterns are dropped."""
 _STATES_AT_ONCE, _BEAM, _BINS, _RUN = 4096, 32, 1021, 4000
@@ -193,17 +195,23 @@ class SteppedSearch:
                 return
 
     def _long_runs(self, end: int) -> Iterator[nsr.Searched]:
-        """Draw inputs at random, half of them with some tokens far commoner than others."""
+        """Draw inputs with as many different words as can be, and some with rare tokens.
+
+        Only this finds a fault that one word sets off with no sign in the state before.
+        """
         self._method, length = "long_runs", min(_RUN, self._longest, end - self._steps)
         if length <= 0:
             return
-        total = (end - self._steps) // length
+        total, size = (end - self._steps) // length, max(2, len(self._numbers))
+        words = size ** math.ceil(math.log(total * length, size))
+        visits = np.zeros(min(words, _MOST_WORDS), np.uint8)
         for done in range(0, total, 256):
             rows = min(256, total - done)
-            skews = self._rng.choice([0, 0, 0, 1, 3, 8], (rows, 1))
-            weights = self._rng.uniform(0.1, 1, (rows, len(self._numbers))) ** skews
+            skews = self._rng.choice([1, 3, 8], (rows // 6, 1))
+            weights = self._rng.uniform(0.1, 1, (len(skews), len(self._numbers))) ** skews
             self._extent = f"{done + rows:,} of length {length:,}"
-            inputs = self._automaton.walk(weights, length, self._rng)
+            varied = self._automaton.tour(rows - len(skews), length, self._rng, visits)
+            inputs = np.hstack((varied, self._automaton.walk(weights, length, self._rng)))
             yield from self._run(self._root, np.zeros(rows, int), inputs)
 
     def _run(self, rows: _Rows, parents: Array, inputs: Array) -> Stepping:

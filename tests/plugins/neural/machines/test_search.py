@@ -3,6 +3,7 @@
 import json
 from itertools import product
 
+import numpy as np
 import pytest
 import torch
 
@@ -146,6 +147,13 @@ def test_the_automaton_is_the_task(name):
             assert grammar.values[automaton.values[state]] == task.reference(
                 task.read_tokens(tokens)
             )
+
+
+def test_a_tour_has_more_different_words_than_chance():
+    automaton = automaton_of(Grammar(nsr.compose("parity").task.grammar()))
+    inputs = automaton.tour(4, 256, np.random.default_rng(0), np.zeros(1024, np.uint8))
+    words = {tuple(row[start : start + 10]) for row in inputs.T for start in range(247)}
+    assert len(words) > 720  # Uniform draws give about 634.
 
 
 def test_a_language_that_nests_has_no_automaton():
