@@ -282,7 +282,8 @@ def _by_distance(points: Array, most: int | None, rng: np.random.Generator) -> I
 
 def _means(points: Array, first: Array) -> Array:
     with warnings.catch_warnings(action="ignore"):  # An empty cluster does no harm.
-        return kmeans2(points.astype(float), first.astype(float), iter=4, minit="matrix")[0]
+        means, _ = kmeans2(points.astype(float), first.astype(float), iter=4, minit="matrix")
+    return np.asarray(means)
 
 
 def _distinct_states(machine: RoundedMachine, automaton: Automaton | None) -> int:

@@ -239,7 +239,7 @@ class SteppedSearch:
         suspects = []
         if len(wrong := np.argwhere(is_wrong)):
             # The first error may be so narrow that solve rounds the other way; the surest is not.
-            for position, row in dict.fromkeys(map(tuple, wrong[[0, margins[is_wrong].argmax()]])):
+            for position, row in wrong[sorted({0, int(margins[is_wrong].argmax())})]:
                 suspects.append(self._spell(longer, row, position + 1))
         self._steps += inputs.size
         yield nsr.Searched(self._method, self._extent, inputs.size, suspects)
@@ -255,7 +255,7 @@ class SteppedSearch:
         parts, trail, row = [rows.tokens[:length, row]], rows.before, rows.parents[row]
         while trail is not None:
             parts.append(trail.tokens[:, row])
-            trail, row = trail.before, trail.parents[row]
+            row, trail = trail.parents[row], trail.before
         return [self._automaton.tokens[each] for each in np.concatenate(parts[::-1])]
 
 
@@ -264,7 +264,7 @@ def _repeat(way: tuple[int, ...], word: tuple[int, ...], start: int, end: int) -
 
 
 def _bounded(states: Array) -> Array:
-    return np.nan_to_num(states.astype(float)).clip(-1e12, 1e12)
+    return np.asarray(np.nan_to_num(states.astype(float)).clip(-1e12, 1e12))
 
 
 def _distinct(rows: _Rows) -> Array:
