@@ -74,7 +74,7 @@ _CONDITION = re.compile(
 # Someone says or thinks it. That is the reply's own answer only with "I" or "we".
 _REPORTED = re.compile(
     r"(?P<own>\b(?:I|we)(?:['\u2019]d| would| can| do| \w+ly)? )?"
-    r"\b(?:says?|said|thinks?|thought|(?:believe|claim|argue|expect|guess)\w*)\b",
+    r"\b(?:says?|said|thinks?|thought|(?:believe|claim|argue|insist|expect|guess)\w*)\b",
     re.I,
 )
 _UNREAL = re.compile(r"\b(?:if|suppose|imagine)\b.*\b(?:were|had|would)\b|^\W*(?:had|were) ", re.I)
@@ -89,7 +89,9 @@ _DENIAL = re.compile(
 _WRONG = r"(?:['\u2019]s| is| was) (?:wrong|incorrect|not (?:right|correct))"
 _RETRACTION = re.compile(
     rf"\W*{_WRONG}"
-    rf"|[^.,\n]*+(?:\W|\b(?:wait|no|but|hm+|actually|oops)\b)*+(?:that|this|which){_WRONG}",
+    rf"|[^.,\n]*+(?:\W|\b(?:wait|no|but|hm+|actually|oops)\b)*+(?:that|this|which){_WRONG}"
+    r"|[^.,\n]*+\W++(?:\b(?:wait|no|actually|oops|sorry)\W++)++it(?:['\u2019]s| is| should be) "
+    r"(?!correct|right|fine|ok)\w+(?: \w+)?(?:[.!]|\s*\Z)",
     re.I,
 )
 _CORRECTION = re.compile(
@@ -119,7 +121,7 @@ _CONCLUSION = re.compile(
     r"(?: [`$][^`$]{1,2000}[`$])?(?: \w+ly)?|^(?:it|this))"
     rf" (?:{_BECOMES}|is (?:equivalent|equal) to|equals|is|should be)\b"
     rf"|\b(?:it|this|which|everything)(?: all| then| further| \w+ly)? {_BECOMES}\b"
-    r"|^\W*(?:so|thus|hence|therefore),? (?=the |it )",
+    r"|\b(?:no|actually|wait),? it['\u2019]s\b|^\W*(?:so|thus|hence|therefore),? (?=the |it )",
     re.I,
 )
 _FAREWELL = re.compile(
@@ -136,6 +138,10 @@ _RESULT = re.compile(
 )
 _GOES_ON = re.compile(
     r"(?:^\W*|, )(?:so|then|thus|hence|therefore|but|finally|(?!check|verif)\w+ing(?!\W*:))\b", re.I
+)
+_ONE_WORD = re.compile(
+    r"(\W*(?:(?:so|thus|hence|therefore|no|wait|actually|sorry)[,:]? )+)?\W*\w+(?:[.,]\d+)*\W*",
+    re.I,
 )
 _EQUATION = re.compile(r"\s*+[^\n.=]*+\s*+=")
 _MOST_MARKERS, _MOST_CONCLUSIONS, _LONGEST_GAP, _LONGEST_LEAD = 50, 5, 80, 300
@@ -259,8 +265,8 @@ def _closing(reply: str, last: Offer) -> Iterator[Offer]:
     tokens = list(re.compile(_SPECIAL_TOKEN).finditer(reply, last.start))
     if tokens:
         yield Offer(reply[tokens[-1].end() :], tokens[-1].end(), "working", Rank.UNMARKED, "open")
-    if re.fullmatch(r"\W*\w+\W*", sentence):
-        yield from rest(0, "working", Rank.UNMARKED, "open")
+    if word := _ONE_WORD.fullmatch(sentence):
+        yield from rest(len(word[1] or ""), "working", Rank.UNMARKED, "open")
     is_step = (last.kind, last.rank) == ("box", Rank.STEP) or _EQUATION.match(last.text)
     if is_step or tokens or _GOES_ON.search(sentence):
         for result in list(_RESULT.finditer(sentence))[-1:]:
