@@ -27,6 +27,7 @@ _EXPLANATION = re.compile(
     r"|,? (?:because|since)\b|, (?:as|which|so)\b"
 )
 _REMARK = re.compile(r"correct\b|based on|consistent with|obtained|derived|found by|not \d")
+_WORKING = re.compile(r"(?:[\d\s.,()$*/^+\u00d7\u00f7\u2212-]++=)++(.+)")
 _NUMBER = re.compile(
     r"([+-]?)\\?[$£€]?([+-]?(?:(?:[1-9]\d{0,2}(?:,\d{3})+|\d+)(?:\.\d+)?|\.\d+)(?:e[+-]?\d{1,4})?)"
     r"(?:/([1-9]\d{0,99}))?\\?(%?)",
@@ -59,6 +60,8 @@ def stated(text: str, *, is_one_line: bool) -> str:
     line = _EXPLANATION.split(line, maxsplit=1)[0]
     if line.count("**") == 1:
         line = line.removesuffix(".").removesuffix("**")
+    if (working := _WORKING.fullmatch(line)) and number(working[1]):
+        return working[1].strip()
     return "" if _REMARK.match(line) else line
 
 
@@ -66,7 +69,8 @@ def same(first: str, second: str) -> bool:
     """Say whether two answers differ only in case, spacing or a number's form."""
     if _spelling(first) == _spelling(second):
         return True
-    return (value := number(first)) is not None and value == number(second)
+    is_one_currency = len(set(re.findall("[$£€]", _plain(first) + _plain(second)))) < 2
+    return is_one_currency and (value := number(first)) is not None and value == number(second)
 
 
 def number(text: str) -> tuple[Decimal | Fraction, str] | None:

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 from random import Random
 from string import ascii_uppercase as LETTERS  # noqa: N812
@@ -24,11 +25,14 @@ _ANSWER_NAMES = (
 )
 _ALSO_REPLY_NAMES = ("response", "completion", "output")
 _OPTION_NAMES = ("options", "choices")
-_OPTION_COLUMN = re.compile(r"((?:option|choice)[ _]?)?([a-z1-9])")
+_OPTION_COLUMN = re.compile(r"(?:option|choice)(?!s)[ _]?([a-z]|[0-9]{1,2})")
 _LETTERED = re.compile(r"\(?([A-Za-z])\s?[).:]\s+(\S.*)", re.S)
 _LETTER = re.compile(
     r"(?:(?:option|choice) )?(?:[(\[]?([A-Z])[)\].:]?|\(?([A-Z])(?:[).:]| -| ?(?=\()) ?(.+))",
     re.I | re.S,
+)
+_ANOTHER_LETTER = re.compile(
+    r"(?:\b(?:or|and) |[,/] ?)\(?[A-Z](?:[).]|\W*$)|\. \(?[A-Z][).] ", re.M
 )
 _WORDS = re.compile(r"[^\W\d]{3,}(?: [^\W\d]+)*")
 
@@ -109,14 +113,16 @@ class QuestionsTask(nsr.Task[Question, str]):
             label, item = item.reply, replace(item, reply=None)
         columns = {k: v for k, v in item.columns.items() if k != name.casefold()}
         try:
-            problem = self._problem(item.text, _answer_text(label, names), columns)
+            if name == "target" and not self.options.answer:
+                _check_one_answer(label, columns)
+            problem = self._problem(item.text, label, _answer_text(label, names), columns)
         except ValueError as error:
             return replace(item, label=None, columns=columns, error=str(error))
         return replace(
             item, text=problem.text, label=problem.answer, columns=columns, problem=problem
         )
 
-    def _problem(self, text: str, answer: str, columns: dict[str, Any]) -> Question:
+    def _problem(self, text: str, label: Any, answer: str, columns: dict[str, Any]) -> Question:
         if not text.strip():
             raise ValueError("the question is empty")
         question = _question(text)
@@ -132,7 +138,14 @@ class QuestionsTask(nsr.Task[Question, str]):
         how = self.options.answer_is
         if "target_index" in columns and not (how or self.options.answer):  # From lm-eval.
             answer, how = str(columns.pop("target_index")), "from-0"
-        return replace(question, answer=_right_option(question, list(options), answer, how))
+        right = _right_option(question, list(options), answer, how)
+        # MMLU's answers are positions, and many of its options are small numbers.
+        is_position = not how and type(label) is int and 0 <= label < len(texts)
+        if is_position and right != LETTERS[label] and answer not in options:
+            raise ValueError(
+                f"{answer} is one option's text and another's position; set questions.answer_is"
+            )
+        return replace(question, answer=right)
 
     def without_answer(self, problem: Question) -> Question:
         return replace(problem, answer=None)
@@ -201,6 +214,9 @@ class QuestionsTask(nsr.Task[Question, str]):
             return None
         answer = unwrapped(text if form == "tagged" else stated(text, is_one_line=True))
         if form != "tagged" and (first := re.match(r"[\s:*]*\(?([A-Z])(?:\)|\.\s)", text)):
+            line = text[first.end() :].partition("\n")[0]
+            if problem.options and not problem.letter(line) and _ANOTHER_LETTER.search(line):
+                return None
             # "B. It is the largest" names B, but "B. Rome" names no option if Rome is C.
             rest = _with_text(problem.options, stated(text[first.end() :], is_one_line=True))
             answer = (rest in (None, first[1]) and problem.letter(first[1])) or answer
@@ -241,15 +257,19 @@ def _answer_text(label: Any, names: Sequence[str]) -> str:
     return text
 
 
+def _check_one_answer(target: Any, columns: dict[str, Any]) -> None:
+    """A ``target`` may be part of the puzzle, and an ``answer`` a model's. Not so in lm-eval."""
+    other = _as_text(columns.get("answer"))
+    if other and "doc" not in columns and not same(_as_text(target), other):
+        raise ValueError("'target' and 'answer' differ; name the right one with questions.answer")
+
+
 def _take_options(columns: dict[str, Any], answer: str) -> dict[str, str]:
     """Take the options out of a row's columns, and give them by the row's own names for them."""
-    filled = [name for name, value in columns.items() if _as_text(value)]
-    given: Any = next((columns.pop(name) for name in _OPTION_NAMES if name in filled), None)
+    given: Any = next((columns.pop(n) for n in _OPTION_NAMES if _as_text(columns.get(n))), None)
     if given is None:
-        spread = {found: name for name in filled if (found := _OPTION_COLUMN.fullmatch(name))}
-        is_named = any(found[1] for found in spread)
-        names = {found[2]: name for found, name in spread.items() if bool(found[1]) == is_named}
-        given = {letter: _as_text(columns[names[letter]]) for letter in sorted(names)}
+        names, is_named = _option_columns(columns)
+        given = {letter: _as_text(columns[names[letter]]) for letter in names}
         # Columns that are just called a and b may be the operands of a sum.
         is_chosen = _with_text(tuple(given), answer) or (
             _with_text(tuple(given.values()), answer) and (len(given) > 3 or not number(answer))
@@ -264,6 +284,18 @@ def _take_options(columns: dict[str, Any], answer: str) -> dict[str, str]:
     lettered = _question("\n".join(text for _, text in pairs)).options
     texts = lettered if len(lettered) == len(pairs) else [text for _, text in pairs]
     return {name: text for (name, _), text in zip(pairs, texts, strict=True)}
+
+
+def _option_columns(columns: dict[str, Any]) -> tuple[dict[str, str], bool]:
+    """Give the columns of options in order, by their letters, and whether they are called so."""
+    named = {found[1]: name for name in columns if (found := _OPTION_COLUMN.fullmatch(name))}
+    # After A to D, a column such as n is no option.
+    names = named or {each: each for each in takewhile(columns.__contains__, LETTERS.lower())}
+    letters = sorted(names, key=lambda each: (len(each), each))
+    # A row may have fewer options than the table, but a gap would shift their letters.
+    while letters and not _as_text(columns[names[letters[-1]]]):
+        letters.pop()
+    return {letter: names[letter] for letter in letters}, bool(named)
 
 
 def _listed(options: Any) -> list[tuple[str, Any]]:

@@ -43,6 +43,7 @@ def graded(answer, reply, columns=(), **own):
         (False, ["False"], ["true", "0"]),
         ("1, 2", ["1,2", "1 , 2"], ["12", "1 2", "2, 1"]),
         ("100, 200", ["100,200"], ["100200"]),
+        ("$5", ["5", "$5.00"], ["£5"]),
         ("-1/2", ["- 1 / 2"], ["1/2"]),
         (1000, ["1 000"], ["10 00"]),
         ("x**2", ["`x**2`", "x ** 2"], ["x2", "x*2"]),
@@ -74,6 +75,12 @@ def test_which_answers_are_the_same(answer, same, others):
         ('{"answer": 42}', "42"),
         ("<think>The answer is Rome</think>Paris", "Paris"),
         ("<answer>Rome</answer> No, wait. <answer>Paris</answer>", "Paris"),
+        ("Answer: 6 * (3 + 4) = 6 * 7 = 42.", "42"),
+        ("Answer: x = 42", "x = 42"),
+        ("The answer is 12. Wait, actually it's 13.", "13"),
+        ("The answer is Paris. Actually, it is correct.", "Paris"),
+        ("The answer is Paris. No, wait, it is Rome.", None),
+        ("The answer is 12.\nNo, 12.5.", None),
         ("The answer is Rome. The answer is Paris.", None),
         ("I don't think the answer is Paris.", None),
         ("Let me see.\nThere are many cities.", None),
@@ -95,6 +102,8 @@ def test_reading_a_reply(reply, answer):
         {"options": dict(zip("ABC", CITIES, strict=True))},
         {"choices": {"text": CITIES, "label": list("ABC")}},
         dict(zip("abc", CITIES, strict=True)),
+        dict(zip("abcn", [*CITIES, 3], strict=True)),
+        {f"choice{number}": city for number, city in enumerate(CITIES)},
         dict(zip(("option_1", "option_2", "option_3"), CITIES, strict=True)),
     ],
 )
@@ -105,6 +114,31 @@ def test_options(columns, answer):
     records = [graded(answer, reply, columns) for reply in right + others]
     assert [each.status for each in records] == ["correct"] * 6 + ["wrong"] * 7
     assert records[0].input == "Which?\nA. Rome\nB. Paris\nC. St. Louis"
+
+
+def test_a_reply_that_names_two_options_is_not_read_as_the_first():
+    two = ["The answer is (A) or (B).", "Answer: A) and B)", "A. Rome is wrong. B. Paris is right."]
+    one = ["Answer: (A) Rome\n(B) and (C) are wrong.", "The answer is A. It is old, and B is not."]
+    statuses = [graded("A", reply, {"options": CITIES}).status for reply in two + one]
+    assert statuses == ["unparsed"] * 3 + ["correct"] * 2
+    assert (
+        graded("B", "Answer: (B) Both A and C", {"options": ["x", "Both A and C", "y"]}).answer
+        == "B"
+    )
+
+
+def test_a_row_whose_answer_is_in_doubt_is_invalid():
+    numbers = {"choices": ["1", "2", "3", "4"]}
+    assert "position" in graded(2, "C", numbers).reason
+    assert graded(2, "C", numbers, answer_is="from-0").status == "correct"
+    assert [graded(each, "C", numbers).expected for each in ("2", 4)] == ["B", "D"]
+    both = {"target": 24, "answer": "4 * 6"}
+    assert "'target' and 'answer' differ" in graded(None, "24", both).reason
+    item = nsr.Item("Make 24", reply="4 * 6", columns=both)
+    (named,) = nsr.grade("questions", [item], options={"questions.answer": "answer"})
+    assert named.status == "correct"
+    assert "none empty" in graded("C", "C", {"a": "x", "b": "", "c": "y", "d": "z"}).reason
+    assert graded("B", "y", {"a": "x", "b": "y", "c": "", "d": None}).status == "correct"
 
 
 def test_an_answer_that_says_more_is_wrong_and_marked():
