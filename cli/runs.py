@@ -121,9 +121,11 @@ def _show_cells(experiment: nsr.Experiment, as_json: bool) -> None:
         for cell in cells:
             emit_json(cell)
     else:
-        fullest = sorted(cells, key=len, reverse=True)
+        # Fifteen tasks that each sweep their length need only one column for it.
+        shown = [{k.removeprefix(f"{c.get('task')}."): v for k, v in c.items()} for c in cells]
+        fullest = sorted(shown, key=len, reverse=True)
         names = list(dict.fromkeys(name for cell in fullest for name in cell))
-        emit_table(names, [[value_text(cell.get(name, "")) for name in names] for cell in cells])
+        emit_table(names, [[value_text(cell.get(name, "")) for name in names] for cell in shown])
     problems = counted(sum(cell["n"] for cell in cells), "problem")
     if calls := sum(cell.get("calls", 0) for cell in cells):
         problems += f", about {counted(calls, 'metered call')} if no reply is cached or redrawn"

@@ -171,3 +171,12 @@ def test_without_dask_the_message_says_how_to_install_it(cli, tmp_path, monkeypa
     monkeypatch.setitem(sys.modules, "nsr.core.experiments.cluster", None)
     result = cli("eval", *FRAGILE, "--jobs", 2, "--out", tmp_path)
     assert (result.exit_code, "pip install '.[dask]'" in result.stderr) == (2, True)
+
+
+def test_a_dry_run_of_several_tasks_has_one_column_for_an_option_that_they_share(cli, write):
+    file = write(
+        "e.yaml", "task: [parity, reverse]\nsweep: {task.length: [3, 5]}\npipelines: {a: {}}"
+    )
+    heading, first, *_ = cli("run", file, "--dry-run").stdout.splitlines()
+    shown = dict(zip(heading.split(), first.split(), strict=True))
+    assert (shown["task"], shown["length"]) == ("parity", "3")
