@@ -111,7 +111,7 @@ def trial(kind: str, seed: int, folder: Path) -> dict[str, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=50, help="of each kind")
+    parser.add_argument("--trials", type=int, default=40, help="of each kind")
     parser.add_argument("--seed", type=int, default=0, help="of the first trial")
     arguments = parser.parse_args()
     logging.getLogger("nsr").setLevel(logging.ERROR)

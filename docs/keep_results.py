@@ -73,14 +73,13 @@ def _values_by(entries: Iterable[Fields], label: str) -> Fields:
 
 
 def keep_predictions(run: Path, name: str) -> None:
-    """Keep a traced depth sweep's predicted curve, from all its steps and from depths 3 and 6."""
-    whole, shallow = (nsr.diagnose(run, fit=fit) for fit in (None, {"boolean.depth": [3, 6]}))
+    """Keep a traced depth sweep's curve, as predicted from depths 3 and 6."""
+    fields = ["accuracy", "predicted", "low", "high", "calls"]
     with (KEPT / name / "predictions.csv").open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(["pipeline", "boolean.depth", "accuracy", "predicted", "from_3_and_6"])
-        for row, other in zip(whole.predictions, shallow.predictions, strict=True):
-            figures = row["accuracy"], row["predicted"], other["predicted"]
-            writer.writerow([row["pipeline"], row["by"]["boolean.depth"], *figures])
+        writer.writerow(["pipeline", "boolean.depth", *fields])
+        for row in nsr.diagnose(run, fit={"boolean.depth": [3, 6]}).predictions:
+            writer.writerow([row["pipeline"], row["by"]["boolean.depth"], *map(row.get, fields)])
 
 
 @functools.cache
@@ -90,7 +89,7 @@ def kept_rows(run: str, table: str) -> list[dict[str, str]]:
 
 
 def figure(fields: Fields) -> str:
-    """Give a percentage; a dash if every problem was refused; nothing if none was run."""
+    """Give a percentage or the mean calls; a dash if all were refused; nothing if none was run."""
     fields = dict(fields)
     table = fields.pop("table", "scores" if "score" in fields else "accuracy")
     value = fields.pop("value", "mean" if table == "scores" else "accuracy")
@@ -103,6 +102,8 @@ def figure(fields: Fields) -> str:
         return "\N{EN DASH}"
     if not (values := [float(row[value]) for row in rows if row[value]]):
         return ""
+    if value == "calls":
+        return f"{sum(values) / sum(int(row.get('n', 1)) for row in rows):,.0f}"
     return f"{percentage(statistics.fmean(values) / (100 if table == 'scores' else 1)):.1f}"
 
 
