@@ -59,7 +59,8 @@ class Grader:
             if all(name in columns and columns[name] == v for name, v in item.measures.items()):
                 # As in a file from `nsr generate`, which must give the records of its problems.
                 columns = {k: v for k, v in columns.items() if k not in item.measures}
-            fields["details"] = with_columns(fields.get("details", {}), columns)
+            details = fields.get("details", {})
+            fields["details"] = with_columns(details, columns, self.task.record_fields)
         return Record(
             id=item.id,
             task=self.task.name,

@@ -14,7 +14,7 @@ from nsr.core.specs.abilities import Rule
 from nsr.core.specs.options import Options as BaseOptions
 from nsr.core.specs.options import Range
 from nsr.core.specs.task import Parser, Task
-from nsr.core.values.contracts import TERMINATOR
+from nsr.core.values.contracts import HEIGHT_DETAIL, TERMINATOR
 from nsr.core.values.errors import NsrError, ParseError
 from nsr.core.values.text import TYPESET_SIGNS, shorten
 
@@ -138,6 +138,10 @@ class SequenceTask(Task[str, str]):
     check_options: ClassVar[Sequence[Mapping[str, Any]]] = ({"length": "1-6"}, {"length": "7-40"})
     default_parser = "sequences/symbols"
     default_solver = "sequences/exact"
+    record_fields: ClassVar[Sequence[str]] = (
+        "length",
+        HEIGHT_DETAIL,
+    )  # A height would make it a tree.
     _has_states: ClassVar[bool] = False
 
     def __init_subclass__(cls, **keywords: Any) -> None:

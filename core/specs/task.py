@@ -44,6 +44,8 @@ class Task(Component, ABC, Generic[Problem, Answer]):
             ``nsr plugin check``. With none, it checks only that the task loads.
         default_parser: The general parser to use if none is made for this task.
         default_solver: The general solver to use if none is made for this task.
+        record_fields: The fields that only some of its records have, or that it reads back. A
+            file's column never takes such a name, even in a record that lacks the field.
 
     Examples:
         >>> class Double(nsr.Task[int, int]):
@@ -58,6 +60,7 @@ class Task(Component, ABC, Generic[Problem, Answer]):
     check_options: ClassVar[Sequence[Mapping[str, Any]]] = ({},)
     default_parser: ClassVar[str | None] = None
     default_solver: ClassVar[str | None] = None
+    record_fields: ClassVar[Sequence[str]] = ()
 
     @abstractmethod
     def generate(self, rng: Random) -> Problem:

@@ -129,13 +129,15 @@ def typed(cell: Any) -> Any:
     return json.loads(text.lower()) if _NUMERAL.fullmatch(text.lower()) else text
 
 
-def with_columns(details: Mapping[str, Any], columns: Mapping[str, Any]) -> dict[str, Any]:
+def with_columns(
+    details: Mapping[str, Any], columns: Mapping[str, Any], taken: Sequence[str]
+) -> dict[str, Any]:
     """Add a row's columns to a record's details. One whose name is taken becomes ``row_NAME``."""
     joined = dict(details)
     for name, given in columns.items():
         if (value := typed(given)) in (None, ""):
             continue
-        while name in _RESERVED or name in joined:
+        while name in _RESERVED or name in taken or name in joined:
             name = f"row_{name}"
         joined[name] = value
     return joined

@@ -108,6 +108,10 @@ class BooleanTask(
 
     Options = BooleanOptions
     options: BooleanOptions
+    record_fields = (
+        *("depth", "height", "variables", "equivalent", "minimal", "safe", "counterexample"),
+        *("input_literals", "answer_literals", "note"),
+    )
     check_options = (
         {"depth": 1},
         {"depth": 3, "negation": True},

@@ -43,6 +43,10 @@ class SyllogismTask(
 
     Options = SyllogismOptions
     options: SyllogismOptions
+    record_fields = (
+        *("valid", "type", "length", "terms", "question", "cited", "merged", "doubts", "selection"),
+        *("nnm", "hamming", "hypothesis", "distance", "valid_before", "right_before"),
+    )
     check_options = (
         {"hypotheses": "valid"},
         {"hypotheses": "invalid", "terms": 12, "trees": 3},

@@ -68,6 +68,7 @@ class TreeTask(Task[Expression, Any]):
     check_options: ClassVar[Sequence[Mapping[str, Any]]] = ({"depth": 1}, {"depth": 4})
     default_parser = "tree-tasks/expression"
     default_solver = "tree-tasks/evaluator"
+    record_fields: ClassVar[Sequence[str]] = ("depth", HEIGHT_DETAIL, "length")
 
     @cached_property
     def notation(self) -> Notation:

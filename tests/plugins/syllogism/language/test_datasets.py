@@ -36,6 +36,15 @@ def test_columns_are_found_by_their_usual_names(cli, write, name):
     assert (record["answer"]["relation"], record["label_agrees"]) == ("contradiction", True)
 
 
+def test_a_row_s_columns_do_not_pass_for_the_task_s_fields(write, tmp_path):
+    rows = f"premises,hypothesis,valid,type\n{BOTH},{THEN},no,x\nMost are.,{THEN},yes,x"
+    experiment = nsr.Experiment.of_pipeline("syllogism", inputs=[write("rows.csv", rows)])
+    experiment.run(tmp_path / "run")
+    report = nsr.Report(tmp_path / "run", by=["row_type"])
+    assert [(row["by"], row["n"]) for row in report.rows] == [({"row_type": "x"}, 2)]
+    assert "unreadable" in report.to_markdown("scores")
+
+
 def test_options_choose_other_columns(cli, write):
     path = write("odd.csv", f"x,y,z,truth,label\n{FIRST},{SECOND},{THEN},contradiction,valid\n")
     result = solve(cli, path, premises="x+Y", hypothesis="z", label="truth")
