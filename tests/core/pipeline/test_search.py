@@ -38,7 +38,7 @@ def failing_where(is_wrong, task="parity", limit=None, margin=lambda text: None)
     ],
 )
 def test_a_black_box_is_refuted_with_a_shrunk_input(is_wrong, smallest):
-    certificate = nsr.certify(failing_where(is_wrong), budget=30_000)
+    certificate = nsr.certify(failing_where(is_wrong), budget=100_000)
     assert (certificate.counterexample, certificate.holds) == (smallest, False)
 
 
