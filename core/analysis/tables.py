@@ -106,7 +106,7 @@ def tables(report: Totals, *, plain: bool) -> dict[str, Table]:
         "overall": _table(
             f"{name_of} in percent{_averaged(report)}",
             keys + _groups(report, rest, plain),
-            _overall(report),
+            _overall(report, graded),
             report.overall,
         ),
         "tasks": _tasks_table(report),
@@ -179,6 +179,8 @@ def _tasks_notes(report: Totals, columns: Mapping[str, Sequence[Row]]) -> Iterat
     for extent, names in trained.items():
         yield f"Trained {extent}" + f": {'; '.join(names)}" * (len(names) < len(columns)) + "."
     yield _decoding_note(report, rows)
+    if used := sorted({row["criterion"] for row in rows} - {None}):
+        yield f"Criterion: {'; '.join(used)}."
     if any(row["unanswered"] for row in rows):
         yield "A problem without an answer scores 0."
     if any(0 < row["not_tried"] < row["n"] for row in rows):
@@ -221,7 +223,7 @@ def _averaged(report: Totals) -> str:
     return f", averaged over {spans.pop() if len(spans) == 1 else 'the sweep'}"
 
 
-def _overall(report: Totals) -> list[Column]:
+def _overall(report: Totals, graded: list[Column]) -> list[Column]:
     spans = len({_span(report, row) for row in report.overall}) > 1
     several = any(row["seeds"] > 1 for row in report.overall)
     return [
@@ -230,6 +232,8 @@ def _overall(report: Totals) -> list[Column]:
         ("mean", _shown("mean", _points)),
         ("SD", _shown("sd", _points)),
         ("each seed", lambda row: ", ".join(map(_points, row["by_seed"].values())) * several),
+        *graded,
+        ("shortest", lambda row: _points(row["shortest"]) if is_lenient(row) else ""),
         ("best constant", _shown("best_constant", _points)),
         ("unanswered", lambda row: f"{row['unanswered']:,}" * bool(row["unanswered"])),
         ("marks", _shown("marks", _listed)),

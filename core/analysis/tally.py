@@ -149,7 +149,7 @@ class Tally:
             },
             "marks": dict(sorted(summary.marks.items())),
             "counts": dict(sorted(summary.counts.items())),
-            "decoding": decodings(each.cell.decoding for each in self._all),
+            "decoding": all_of(each.cell.decoding for each in self._all),
             "within_training": not self.beyond if self.measured or self.beyond else None,
             "trained_range": {measure: list(ends) for measure, ends in trained.items()},
         }
@@ -191,8 +191,8 @@ def criteria(tallies: Iterable[Tally | None]) -> str | None:
     return ", ".join(sorted({name for each in tallies if each for name in each.criteria})) or None
 
 
-def decodings(names: Iterable[str | None]) -> str | None:
-    """Name the ways in which networks wrote some answers."""
+def all_of(names: Iterable[str | None]) -> str | None:
+    """Join the names of several rows, such as their decodings, and give each once."""
     return ", ".join(sorted({n for each in names if each for n in each.split(", ")})) or None
 
 

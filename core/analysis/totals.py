@@ -11,7 +11,7 @@ from typing import Any
 
 from nsr.core.analysis.intervals import differences
 from nsr.core.analysis.series import Outcomes, Run, Wording, coordinates, name_series
-from nsr.core.analysis.tally import Tally, criteria, decodings, token_score, union
+from nsr.core.analysis.tally import Tally, all_of, criteria, token_score, union
 from nsr.core.analysis.trees import MOST_PROBLEMS, TreeReader
 from nsr.core.experiments.folder import latest_records
 from nsr.core.experiments.manifest import Manifest
@@ -329,6 +329,9 @@ def _summed(
     rows, seeds = zip(*points, strict=True)
     by_seed = {seed: statistics.fmean(each[seed] for each in seeds) for seed in seeds[0]}
     scores, floors = list(by_seed.values()), [row["best_constant"] for row in rows]
+    criterion = all_of(row["criterion"] for row in rows)
+    # At a point without variables, every correct answer is a shortest one.
+    shortest = (row["shortest"] if row["criterion"] else row["correct"] / row["n"] for row in rows)
     marks: Counter[str] = Counter()
     for row in rows:
         marks.update(row["marks"])
@@ -345,9 +348,11 @@ def _summed(
         "mean": statistics.fmean(scores),
         "sd": statistics.stdev(scores) if len(scores) > 1 else None,
         "by_seed": by_seed,
+        "criterion": criterion,
+        "shortest": statistics.fmean(shortest) if criterion else None,
         "best_constant": None if None in floors else statistics.fmean(floors),
         "marks": dict(sorted(marks.items())),
-        "decoding": decodings(row["decoding"] for row in rows),
+        "decoding": all_of(row["decoding"] for row in rows),
         "trained_range": {
             name: list(ends) for name, ends in union(row["trained_range"] for row in rows).items()
         },

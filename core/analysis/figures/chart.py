@@ -18,7 +18,7 @@ from matplotlib.ticker import LogLocator, MaxNLocator
 
 from nsr.core.analysis.series import is_option
 from nsr.core.analysis.tables import MOST_POINTS, Row, decoding_text, is_lenient
-from nsr.core.analysis.tally import decodings
+from nsr.core.analysis.tally import all_of
 from nsr.core.analysis.totals import Totals
 from nsr.core.registry.files import STEPS
 from nsr.core.values.contracts import BEYOND_TRAINING_MARK, LENGTH_DETAIL, SEEN_IN_TRAINING_MARK
@@ -230,7 +230,7 @@ class Chart:
         marks = sorted({mark for row in rows for mark in row["marks"]} - _DRAWN_MARKS)
         notes = [self.words.own.get(mark, mark.replace("-", " ")) for mark in marks]
         notes += sorted({f"criterion {row['criterion']}" for row in rows if is_lenient(row)})
-        if len(self._decodings) > 1 and (own := decodings(row["decoding"] for row in rows)):
+        if len(self._decodings) > 1 and (own := all_of(row["decoding"] for row in rows)):
             notes.append(decoding_text(own))
         steps = {row["training_steps"] for row in rows}
         is_said = name in self.words.own.values() or self.words.field(STEPS) in name

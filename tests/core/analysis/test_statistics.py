@@ -189,6 +189,14 @@ def test_tables_name_the_criterion_and_give_the_share_of_shortest_answers(cli, w
     assert strict.to_markdown().splitlines()[2:4] == ["| Lazy | shortest | 50.0 [15.0, 85.0] |", ""]
     both = nsr.Report(tmp_path / "shorter", tmp_path / "shortest")
     assert [row["criterion"] for row in both.rows] == ["shorter", "shortest"]
+    lenient = {"boolean.criterion": "shorter", "boolean.variables": 2}
+    sweep = nsr.Experiment.of_pipeline(
+        "boolean", options=lenient, sweep={"boolean.depth": [2, 3]}, n=5
+    )
+    sweep.run(tmp_path / "sweep")
+    summed = nsr.Report(tmp_path / "sweep")
+    assert "| exact | 100.0 | shorter | 100.0 |" in summed.to_markdown("overall")
+    assert "Criterion: shorter." in summed.to_markdown("tasks")
 
 
 def test_accuracy_is_also_given_without_the_problems_seen_in_training(two_tasks):
