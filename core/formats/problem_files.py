@@ -32,7 +32,16 @@ from nsr.core.values.types import FilePath
 
 log = logging.getLogger(__name__)
 
-_LIST_NAMES = ("examples", "problems", "expressions", "data", "items", "rows", "inputs")
+_LIST_NAMES = (
+    "examples",
+    "problems",
+    "questions",
+    "expressions",
+    "data",
+    "items",
+    "rows",
+    "inputs",
+)
 _MOST_LEVELS = 40
 
 
@@ -72,7 +81,11 @@ def _by_position(
     if finder.wanted is None and 2 * widths.count(1) >= len(widths) + (width > 1):
         return Columns(0), 1
     if 1 <= finder.number <= width:
-        return Columns(finder.number - 1), width
+        # A task that needs a label can then be told its column's number.
+        others = {
+            str(i + 1): i for i in range(width * finder.is_labelled) if i != finder.number - 1
+        }
+        return Columns(finder.number - 1, others=others), width
     raise NsrError(
         f"{name} has {counted(width, 'column')} and none is called '{finder.wanted or 'input'}'; "
         "say which holds the problems with --column NAME or, with no header, --column NUMBER"
@@ -160,7 +173,8 @@ def _columns(row: Pairs, finder: ColumnFinder) -> list[tuple[str, Any]]:
         # Of two ids or labels, the later counts.
         pairs = [("id", keys.get("doc_id")), *inner, *pairs]
         if finder.is_labelled and not finder.is_settled([key for key, _ in pairs]):
-            pairs += (("input", each[0]) for each in _requests(keys)[:1])
+            for prompt, *_ in _requests(keys)[:1]:
+                pairs = [pair for pair in pairs if not finder.fits(pair[:1])] + [("input", prompt)]
     return pairs
 
 

@@ -131,6 +131,8 @@ class ColumnFinder:
         return self.task if self.task and is_free and self.task.reads_columns(names) else None
 
     def _candidates(self, names: list[str]) -> list[int]:
+        if self.wanted is None and self.is_labelled and {"input", "question"} <= {*names}:
+            return [names.index("input"), names.index("question")]  # Any text passes for a problem.
         if self.wanted is not None or "input" in names:  # nsr's own name beats the others.
             return [i for i, name in enumerate(names) if name == normal(self.wanted or "input")]
         return [i for i, name in enumerate(names) if name.removesuffix("s") in _PROBLEM_NAMES]

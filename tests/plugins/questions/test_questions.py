@@ -170,6 +170,26 @@ def test_a_row_without_an_answer_is_invalid_with_its_line(cli, write):
     assert "agree" not in result.stderr
 
 
+@pytest.mark.parametrize(
+    ("name", "content", "flags", "shown"),
+    [
+        (
+            "q.json",
+            '{"questions": [{"question": "1+1?", "answer": 2, "reply": "2"}]}',
+            "",
+            "1 of 1",
+        ),
+        ("q.csv", "question,input,answer,reply\nSum?,1 1,2,2\n", "", "could each hold"),
+        ("q.csv", "question,input,answer,reply\nSum?,1 1,2,2\n", "--column input", "1 of 1"),
+    ],
+)
+def test_the_question_and_the_answer_are_found_or_asked_for(
+    cli, write, name, content, flags, shown
+):
+    file = write(name, content)
+    assert shown in cli("grade", "--task", "questions", "--input", file, *flags.split()).stderr
+
+
 def test_no_solver_sees_the_answer():
     class Spy(nsr.Solver):
         def solve(self, requests):
@@ -253,12 +273,19 @@ def test_samples_of_lm_eval(cli, write):
         "arguments": [["Stay dry?", " Take a coat"], ["Stay dry?", " Swim"]],
         "resps": [[[-9.5, False]], [[-1.5, False]]],
     }
-    rows = [each | {"doc_id": n} for n, each in enumerate([written, scored, only_in_the_prompt])]
+    in_two_parts = only_in_the_prompt | {"doc": {"question": "Stay", "input": "dry", "hops": 5}}
+    samples = [written, scored, only_in_the_prompt, in_two_parts]
+    rows = [each | {"doc_id": n} for n, each in enumerate(samples)]
     result = cli(
         "grade", "--task", "questions", "--input", write("s.jsonl", lines(*rows)), "--json"
     )
     found = [(row["answer"], row["status"], row["hops"]) for row in json_lines(result.stdout)]
-    assert found == [("18", "correct", 2), ("B", "correct", 3), ("B", "wrong", 4)]
+    assert found == [
+        ("18", "correct", 2),
+        ("B", "correct", 3),
+        ("B", "wrong", 4),
+        ("B", "wrong", 5),
+    ]
     assert json_lines(result.stdout)[2]["input"] == "Stay dry?\nA. Take a coat\nB. Swim"
 
 
@@ -269,6 +296,9 @@ def test_dotted_names_and_rewards(cli, write):
     file = write("o.csv", "input,output\n1+1?,2\n")
     task = nsr.compose("questions", solver=Silent, options={"questions.answer": "output"})
     assert task.solve(nsr.read_items(file, task=task.task))[0].expected == "2"
+    task = nsr.compose("questions", solver=Silent, options={"questions.answer": "2"})
+    headless = nsr.read_items(write("h.csv", "1+1?,2\n2+2?,4\n"), column="1", task=task.task)
+    assert [record.expected for record in task.solve(headless)] == ["2", "4"]
     reward = nsr.reward_function("questions")
     assert reward(completions=["2", "2"], input=["1+1?", "1+2?"], answer=[2, 3]) == [1, 0]
     with pytest.raises(nsr.NsrError, match="no answer"):
