@@ -1,6 +1,7 @@
 """The suite's tasks that need a stack."""
 
 from collections.abc import Sequence
+from functools import partial
 from random import Random
 
 import nsr
@@ -94,6 +95,34 @@ class SolveEquation(nsr.SequenceTask):
 
     def answer_length(self, problem: str) -> int:
         return 1
+
+    def grammar(self) -> list[nsr.Rule]:
+        """A part's value is the sign of its x, or 0 if it has none, and the sum of the rest."""
+        rules = [
+            nsr.Rule(
+                "equation", ("x sum", "=", "digit"), lambda a, b: str(a[0] * (b[1] - a[1]) % 5)
+            ),
+            nsr.Rule("x term", ("x",), lambda: (1, 0)),
+            nsr.Rule("term", ("digit",), _add),
+            *(nsr.Rule("digit", (str(n),), partial(_add, (0, n))) for n in range(5)),
+        ]
+        for total, term in (("sum", "term"), ("x sum", "x term")):
+            rules.append(nsr.Rule(total, (term,), _add))
+            rules.append(nsr.Rule(term, ("-", term), partial(_subtract, (0, 0))))
+            rules.append(nsr.Rule(term, ("(", total, ")"), _add))
+        for sign, value in (("+", _add), ("-", _subtract)):
+            rules.append(nsr.Rule("sum", ("sum", sign, "term"), value))
+            rules.append(nsr.Rule("x sum", ("x sum", sign, "term"), value))
+            rules.append(nsr.Rule("x sum", ("sum", sign, "x term"), value))
+        return rules
+
+
+def _add(first: tuple[int, int], second: tuple[int, int] = (0, 0)) -> tuple[int, int]:
+    return first[0] + second[0], (first[1] + second[1]) % 5
+
+
+def _subtract(first: tuple[int, int], second: tuple[int, int]) -> tuple[int, int]:
+    return _add(first, (-second[0], -second[1]))
 
 
 def _linear(symbols: Sequence[str]) -> tuple[int, int]:
