@@ -35,7 +35,9 @@ def right_table(deepest=0):
 
 def config(width, hidden, states):
     answers = (("false",), ("true",))
-    return Config(tokens=TOKENS, answers=answers, width=width, hidden=hidden, states=states)
+    return Config(
+        tokens=TOKENS, answers=answers, cell="relu", width=width, hidden=hidden, states=states
+    )
 
 
 @torch.no_grad()

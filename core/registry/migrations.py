@@ -48,12 +48,15 @@ def _keep_earlier_rules(manifest: Data) -> None:
 
 
 def _keep_earlier_recipes(manifest: Data) -> None:
-    """A sequence network drew all its examples however few its steps, and searched them all."""
+    """A sequence network drew and searched all its examples. Others had other defaults."""
     for training in manifest["training"].values():
         options = training["options"][training["solver"]]
         if "hard_fraction" in options:
             own = manifest["defaults"].setdefault(training["solver"], {})
             options["all_examples"] = own["all_examples"] = True
+        if earlier := _history()["earlier_training"].get(training["solver"]):
+            manifest["defaults"].setdefault(training["solver"], {}).update(earlier)
+            options |= earlier | options
 
 
 def _keep_no_shots(manifest: Data) -> None:

@@ -12,3 +12,7 @@ earlier_rules:
   boolean/algebra: {guess: true}
   boolean/code: {pure: true}
   syllogism/syllogism: {guess: true}
+
+# The defaults of training options at version 1 of manifests, where they have changed.
+earlier_training:
+  neural/stack-rnn: {cell: relu, labels: steps, width: 24, hidden: 128, states: 96, learning_rate: 0.01}

@@ -46,7 +46,7 @@ class Header(BaseModel):
         config: What the architecture needs to rebuild and use the network.
         recipe: Every setting that shaped the training. A run resumes only under the same recipe.
         steps: How many steps the training has in all.
-        steps_done: How many of them these weights have had.
+        steps_done: How many of them these weights have had. It is all, if training ended early.
         curve: Points with ``step``, ``loss`` and perhaps ``accuracy``. ``fit`` fills it.
         recent_losses: The losses since the curve's last point.
         defaults: The options, and ``steps``, whose defaults were different when it began. It
@@ -160,6 +160,18 @@ def _from_version_2(header: Header, tensors: dict[str, Tensor]) -> None:
         for key, tensor in moved.items():
             prefix, rest = key.split("/", 1)
             tensors[f"{swap[prefix]}/{rest}"] = tensor
+    if header.architecture == "stack-rnn":
+        config["cell"] = "relu"
+        header.recipe |= {"cell": "relu", "labels": "steps"}
+        changed = header.recipe.keys() & {
+            "cell",
+            "labels",
+            "width",
+            "hidden",
+            "states",
+            "learning_rate",
+        }
+        header.defaults |= {key: header.recipe[key] for key in changed}
     if "hard_fraction" in recipe:  # It drew every example, and searched them all for hard ones.
         header.defaults["all_examples"] = recipe["all_examples"] = True
 

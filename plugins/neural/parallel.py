@@ -80,3 +80,10 @@ def all_agree(value: int, device: torch.device) -> bool:
     extremes = torch.tensor([value, -value], device=device)
     distributed.all_reduce(extremes, distributed.ReduceOp.MAX)
     return int(extremes.sum()) == 0
+
+
+def summed(values: Tensor) -> Tensor:
+    """Add up a tensor over the processes, in place."""
+    if size() > 1:
+        distributed.all_reduce(values)
+    return values

@@ -126,7 +126,7 @@ class Training:
             model: The network.
             objective: Gives each step's loss.
             config: What rebuilds the network from its checkpoint.
-            steps: How many steps to take.
+            steps: The most steps to take.
             fingerprint: A text that differs whenever the training data does.
             figures: Gives further figures about the trained network.
             recipe: What to store in the recipe beside the options, or in their place.
@@ -163,7 +163,8 @@ def fit(
     learning_rate: float,
     save_seconds: float,
     optimizer: Optimizer | Sequence[Optimizer] | None = None,
-    schedule: Literal["one-cycle", "constant"] = "one-cycle",
+    schedule: Literal["one-cycle", "constant"] | Callable[[int], float] = "one-cycle",
+    until: Callable[[int], bool] = lambda done: False,
     gradient_norm: float | None = 1.0,
     device: Device | None = None,
     data: Mapping[str, Tensor] | None = None,
@@ -182,6 +183,8 @@ def fit(
         save_seconds: The time between saves.
         optimizer: One optimizer, or several that share out the weights. By default, AdamW.
         schedule: ``one-cycle`` warms up over a tenth of the steps, and falls to 0 on a cosine.
+            A function gives each step's share of the peak.
+        until: Is asked after each step, with the number done, whether to end the training there.
         gradient_norm: Gradients are clipped to this norm, unless it is None.
         device: Sets the precision. By default, float32.
         data: Tensors to keep in the checkpoint, as its ``data``.
@@ -212,8 +215,7 @@ def fit(
         if not done:
             files.save(done)  # Finds an unwritable path before any work is at stake.
         while done < header.steps:
-            share = _one_cycle(done, header.steps) if schedule == "one-cycle" else 1
-            _start_step(optimizers, learning_rate * share)
+            _start_step(optimizers, learning_rate * _share(schedule, done, header.steps))
             _seed_dropout(torch_device, derive_seed(job.seed, "dropout", done, parallel.rank()))
             loss = _accumulate(weights, iter(objective.losses(done)), device)
             if not math.isfinite(loss):
@@ -223,13 +225,16 @@ def fit(
             for each in optimizers:
                 each.step()
             done += 1
+            ends = until(done)
             if parallel.is_first():
-                curve.add(done, loss)
+                curve.add(done, loss, ends)
+            done = header.steps if ends else done
             if done == header.steps or time.monotonic() >= files.due:
                 files.save(done)
             if parallel.is_first():
                 job.on_progress(done, header.steps, {"loss": loss})
-    figures: dict[str, Any] = {"checkpoint": str(job.out), "steps": header.steps}
+    taken = header.curve[-1]["step"] if header.curve else header.steps
+    figures: dict[str, Any] = {"checkpoint": str(job.out), "steps": taken}
     figures |= {"parameters": sum(each.numel() for each in weights), "device": str(torch_device)}
     return figures | {"curve": header.curve} if parallel.is_first() else {}
 
@@ -279,7 +284,9 @@ def _start_step(optimizers: Sequence[Optimizer], learning_rate: float) -> None:
             group["lr"] = learning_rate
 
 
-def _one_cycle(step: int, steps: int) -> float:
+def _share(schedule: str | Callable[[int], float], step: int, steps: int) -> float:
+    if schedule != "one-cycle":
+        return schedule(step) if callable(schedule) else 1
     progress = (step + 0.5) / steps
     if progress < _WARM_UP:
         return progress / _WARM_UP
@@ -325,11 +332,12 @@ class CurveRecorder:
     def __init__(self, header: Header, model: nn.Module, job: TrainingJob, writer: Any) -> None:
         self._header, self._model, self._job, self._writer = header, model, job, writer
 
-    def add(self, done: int, loss: float) -> None:
+    def add(self, done: int, loss: float, is_last: bool) -> None:
         header = self._header
         header.recent_losses.append(loss)
-        evaluates = self._job.evaluate is not None and self._is_due(done, self._job.evaluations)
-        if not (evaluates or self._is_due(done, _POINTS)):
+        is_due = is_last or self._is_due(done, self._job.evaluations)
+        evaluates = self._job.evaluate is not None and is_due
+        if not (evaluates or is_last or self._is_due(done, _POINTS)):
             return
         mean = float(f"{statistics.fmean(header.recent_losses):.6g}")
         accuracies = self._evaluate(done) if evaluates else {}

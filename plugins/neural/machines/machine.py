@@ -1,7 +1,7 @@
 """A deterministic machine with a stack. ``solve`` and the proof both run it with this code."""
 
 import math
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from typing import Any, Protocol
 
 from numpy.typing import NDArray
@@ -52,10 +52,23 @@ def advance(machine: Machine, state: State, stack: list[State], token: str) -> t
 
 def run(machine: Machine, tokens: Iterable[str]) -> tuple[int, float]:
     """Read a whole problem. Give the number of its answer and the least margin on the way."""
-    state, least = machine.start, math.inf
-    stack: list[State] = []
+    state, _, least = _read(machine, tokens)
+    answer, margin = machine.answer(state)
+    return answer, min(least, margin)
+
+
+def write(machine: Machine, tokens: Iterable[str], blank: str) -> Iterator[tuple[int, float]]:
+    """Read a problem and then blanks without end, giving an answer and its margin for each."""
+    state, stack, least = _read(machine, tokens)
+    while True:
+        state, margin = advance(machine, state, stack, blank)
+        answer, lead = machine.answer(state)
+        yield answer, min(least, margin, lead)
+
+
+def _read(machine: Machine, tokens: Iterable[str]) -> tuple[State, list[State], float]:
+    state, stack, least = machine.start, list[State](), math.inf
     for token in tokens:
         state, margin = advance(machine, state, stack, token)
         least = min(least, margin)
-    answer, margin = machine.answer(state)
-    return answer, min(least, margin)
+    return state, stack, least

@@ -1,31 +1,40 @@
 """The network: batched and differentiable for training, and as a machine for solving."""
 
 import math
+from collections.abc import Callable
 from functools import cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 from torch import Tensor, nn
-from torch.nn.functional import one_hot
+from torch.nn.functional import embedding, one_hot, pad, rms_norm
 
 from nsr.plugins.neural.machines.machine import KEEP, POP, PUSH, State
 
 ARCHITECTURE = "stack-rnn"
+BLANK = "[BLANK]"
+UNUSED_CODE = 10.0
+"""So far from every state that none is rounded to it."""
 
-# Adam moves every weight at one pace, and the actions must settle long before the rest.
+Cell = Literal["product", "relu"]
+Stack = Callable[[Tensor], Tensor]
+"""Takes a batch's states before each token in turn. Gives what the cell sees of them and of it."""
+
+_STATE_RMS, _EPSILON = 0.6, 1e-7
+# Adam moves every weight at one pace, and actions that are learned must settle before the rest.
 _ACTION_SCALE = 4.0
-_SOFT_SLOTS = 4
 
 
 class Config(BaseModel):
     """What a checkpoint says about its network.
 
     Attributes:
-        tokens: The tokens that it reads.
-        answers: The answers that it chooses from, each as tokens.
+        tokens: The tokens that it reads. With ``BLANK``, it writes a token for each blank.
+        answers: What it chooses from: whole answers, or single tokens and nothing for the end.
+        cell: How the next state is computed.
         width: The size of the state.
         hidden: The size of the cell's hidden layer.
         states: How many vectors the state is rounded to; 0 leaves it continuous.
@@ -34,6 +43,7 @@ class Config(BaseModel):
 
     tokens: tuple[str, ...] = Field(min_length=1)
     answers: tuple[tuple[str, ...], ...] = Field(min_length=1)
+    cell: Cell
     width: int = Field(ge=1)
     hidden: int = Field(ge=1)
     states: int = Field(ge=0)
@@ -55,10 +65,13 @@ class Run(NamedTuple):
 
 
 class StackRnn(nn.Module):
-    """A state, a stack of states, and for each token a learned action: push, pop or keep.
+    """A state, a stack of states, and for each token an action: push, pop or keep.
 
     A push stores the state. A pop shows the cell what was stored, or zeros if nothing was.
     The cell computes the next state from the state, the token and whatever was popped.
+
+    The product cell multiplies two linear maps of these, which can express "apply this to that".
+    It does not see a state that is pushed, so it treats a part alike wherever the part stands.
     """
 
     rounds: Tensor
@@ -67,10 +80,12 @@ class StackRnn(nn.Module):
     def __init__(self, config: Config) -> None:
         super().__init__()
         tokens, width, hidden = len(config.tokens), config.width, config.hidden
+        self.is_product = config.cell == "product"
+        inputs = 2 * hidden if self.is_product else hidden
         self.start = nn.Parameter(torch.zeros(width))
         self.actions = nn.Parameter(torch.zeros(tokens, 3))
-        self.embedding = nn.Parameter(torch.randn(tokens, hidden))
-        self.read = nn.Linear(2 * width, hidden, bias=False)
+        self.embedding = nn.Parameter(torch.randn(tokens, inputs))
+        self.read = nn.Linear(2 * width, inputs, bias=False)
         self.write = nn.Linear(hidden, width)
         # With torch's smaller default, the state would at first forget a token at once.
         nn.init.normal_(self.read.weight, std=width**-0.5)
@@ -80,61 +95,82 @@ class StackRnn(nn.Module):
         self.subexpression = nn.Linear(hidden, len(config.answers))
         self.codes = nn.Parameter(torch.zeros(config.states, width))
         self.register_buffer("rounds", torch.tensor(False))
+        if self.is_product:  # Zeros stand for a state that was pushed, so the start must differ.
+            nn.init.normal_(self.start, std=_STATE_RMS)
 
     def action_logits(self) -> Tensor:
         """Give each token's score for push, pop and keep."""
         return _ACTION_SCALE * self.actions
 
-    def forward(self, tokens: Tensor, *, soft: bool = False, noise: float = 0.0) -> Run:
-        """Read a batch, without rounding the state.
+    def set_actions(self, moves: Tensor) -> None:
+        """Give each token its action: 1 to push, -1 to pop and 0 to keep."""
+        self.actions.data.copy_(one_hot(torch.tensor([KEEP, PUSH, POP])[moves], 3))
+
+    def stack(self, moves: Tensor) -> Stack:
+        """Make a stack for moves by time and row. Their slots are known before any state is."""
+        height = heights(moves)
+        slots = int(height.max()) + 2  # The first stays empty, and the last takes what is not kept.
+        rows = torch.arange(moves.shape[1], device=moves.device) * slots
+        sources = torch.where(moves < 0, height[:-1], 0) + rows
+        targets = torch.where(moves > 0, height[1:], slots - 1) + rows
+        shown = (moves < 1 if self.is_product else torch.ones_like(moves)).to(self.start.dtype)
+        by_time = zip(sources, targets, shown[..., None], strict=True)
+        stored = self.start.new_zeros(len(rows) * slots, len(self.start))
+
+        def move(state: Tensor) -> Tensor:
+            nonlocal stored
+            source, target, is_shown = next(by_time)
+            popped = stored.index_select(0, source)
+            stored = stored.index_copy(0, target, state) if slots > 2 else stored
+            return torch.cat([state * is_shown, popped], 1)
+
+        return move
+
+    def forward(
+        self,
+        tokens: Tensor,
+        stack: Stack | None = None,
+        noise: float = 0.0,
+        centres: Tensor | None = None,
+    ) -> Run:
+        """Read a batch.
 
         Args:
             tokens: Token numbers, by time and row.
-            soft: Whether to mix the three actions by their probabilities, so that they can be
-                learned. Otherwise each token takes its likeliest.
+            stack: One to use in place of that which the tokens' own actions move.
             noise: The standard deviation of what is added to each state.
+            centres: If given, each state is rounded to the nearest of these.
         """
-        logits = self.action_logits()
-        actions = logits.softmax(1) if soft else one_hot(logits.argmax(1), 3).to(logits.dtype)
-        slots = _SOFT_SLOTS if soft else _slots_needed(actions[tokens])
-        moves = torch.einsum("ta,aij->tij", actions, _moves(slots).to(actions))
+        if stack is None:
+            chosen = self.actions.argmax(1)
+            stack = self.stack(((chosen == PUSH).long() - (chosen == POP).long())[tokens])
         state = self.start.expand(tokens.shape[1], -1)
-        stack = state.new_zeros(len(state), slots, state.shape[1])
         jitter = noise * torch.randn(len(tokens), *state.shape, device=state.device)
-        read, write = self.read.weight.T, self.write.weight.T
-
+        read, write, size = self.read.weight.T, self.write.weight.T, self.start.shape
         steps = []
-        inputs = (
-            nn.functional.embedding(tokens, each) for each in (self.embedding, moves.flatten(1))
-        )
-        for token, move, shift in zip(*inputs, jitter, strict=True):
-            moved = move.view(-1, *moves.shape[1:]).bmm(torch.cat([state[:, None], stack], 1))
-            seen, stack = moved.split([2, slots], 1)
-            hidden = torch.addmm(token, seen.flatten(1), read).relu()
-            proposed = torch.addmm(self.write.bias, hidden, write).tanh()
-            state = proposed + shift
+        for token, shift in zip(embedding(tokens, self.embedding), jitter, strict=True):
+            inputs = torch.addmm(token, stack(state), read)
+            hidden = torch.mul(*inputs.chunk(2, 1)) if self.is_product else inputs.relu()
+            sums = torch.addmm(self.write.bias, hidden, write)
+            proposed = (
+                _STATE_RMS * rms_norm(sums, size, eps=_EPSILON) if self.is_product else sums.tanh()
+            )
+            state = proposed + shift if centres is None else nearest(proposed, centres)
             steps.append((hidden, proposed, state))
         return Run(*map(torch.stack, zip(*steps, strict=True)))
 
-    def nearest_code(self, states: Tensor) -> Tensor:
-        """Round each state to the nearest of ``codes``."""
-        with torch.no_grad():
-            nearest = (states @ self.codes.T - self.codes.square().sum(1) / 2).max(-1).indices
-        return nn.functional.embedding(nearest, self.codes)
+
+def heights(moves: Tensor) -> Tensor:
+    """Give the stack's height at the start and after each move. Popping nothing leaves it empty."""
+    totals = pad(moves.cumsum(0, dtype=moves.dtype), (0, 0) * (moves.ndim - 1) + (1, 0))
+    return totals - totals.cummin(0).values
 
 
-def _moves(slots: int) -> Tensor:
-    """Give each action as a matrix from (state, stack) to (state, what is popped, new stack)."""
-    moves = torch.zeros(3, 2 + slots, 1 + slots)
-    moves[:, 0, 0] = 1
-    moves[PUSH, 2:, :-1] = moves[POP, 1:-1, 1:] = moves[KEEP, 2:, 1:] = torch.eye(slots)
-    return moves
-
-
-def _slots_needed(actions: Tensor) -> int:
-    """Give a size that no row's stack outgrows."""
-    heights = (actions[..., PUSH] - actions[..., POP]).cumsum(0)
-    return max(1, int((heights - heights.cummin(0).values.clamp(max=0)).max()))
+def nearest(states: Tensor, centres: Tensor) -> Tensor:
+    """Round each state to the nearest centre."""
+    with torch.no_grad():
+        chosen = (states @ centres.T - centres.square().sum(1) / 2).max(-1).indices
+    return embedding(chosen, centres)
 
 
 class NetworkMachine:
@@ -153,7 +189,9 @@ class NetworkMachine:
         self._read = _array(network.read.weight)
         self._write = _array(network.write.weight), _array(network.write.bias)
         self._answer = _array(network.answer.weight), _array(network.answer.bias)
-        self._codes = _array(network.codes)
+        self._is_product = network.is_product
+        codes = _array(network.codes)
+        self._codes = codes[(codes < UNUSED_CODE / 2).any(1)]
         self._states = [code.tobytes() for code in self._codes]
         self._nothing = np.zeros(config.width).tobytes()
         if self.is_finite:
@@ -161,13 +199,19 @@ class NetworkMachine:
 
     def step(self, state: bytes, token: str, popped: bytes | None) -> tuple[State, float]:
         """Run the cell, and round what it gives."""
+        if self._is_product and self.actions[token][0] == PUSH:
+            state = self._nothing
         seen = np.frombuffer(state + (popped or self._nothing))
-        hidden = np.maximum(self._read @ seen + self._embedding[token], 0)
-        proposed = np.tanh(self._write[0] @ hidden + self._write[1])
+        inputs, (write, bias) = self._read @ seen + self._embedding[token], self._write
+        if self._is_product:
+            sums = write @ inputs.reshape(2, -1).prod(0) + bias
+            proposed = sums * (_STATE_RMS / math.sqrt(sums @ sums / len(sums) + _EPSILON))
+        else:
+            proposed = np.tanh(write @ np.maximum(inputs, 0) + bias)
         if not self.is_finite:
             return proposed.tobytes(), math.inf
-        nearest, margin = _choose(-np.linalg.norm(self._codes - proposed, axis=1))
-        return self._states[nearest], margin
+        chosen, margin = _choose(-np.linalg.norm(self._codes - proposed, axis=1))
+        return self._states[chosen], margin
 
     def answer(self, state: bytes) -> tuple[int, float]:
         """Run the read-out."""

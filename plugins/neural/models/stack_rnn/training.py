@@ -1,15 +1,16 @@
-"""What ``stack-rnn`` learns, in three stages.
+"""How ``stack-rnn`` learns, from final answers alone.
 
-1. The actions are mixed by their probabilities, on short examples, until each token has chosen.
-2. Each token takes its one action. The states are clustered again and again, and pulled towards
-   their centres, while noise keeps apart those that must differ.
-3. From now on the network that answers rounds its state to the nearest centre after every token.
-   That ends the drift that would spoil long inputs, and leaves a finite machine, whose mistakes
-   join the examples. Training goes on unrounded, since no useful gradient passes a rounding.
+1. Examples start short, and grow as the network masters them. Each batch is shared out among the
+   likely choices of actions, until one makes far fewer mistakes than the others.
+2. The states are clustered again and again, and pulled towards their centres, while noise keeps
+   apart those that must differ.
+3. The network that answers rounds its state to the nearest centre after every token. That ends the
+   drift that would spoil long inputs, and leaves a finite machine. Its mistakes join the examples,
+   until it makes none. Training itself stays unrounded, since no useful gradient passes a rounding.
 """
 
 import math
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import islice
@@ -18,58 +19,56 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn.functional import cross_entropy
 
 import nsr
 from nsr.plugins.neural import parallel
-from nsr.plugins.neural.labels import declares_steps, has_steps
+from nsr.plugins.neural.labels import declares_steps
 from nsr.plugins.neural.machines.grammar import Grammar
 from nsr.plugins.neural.machines.machine import POP, PUSH
 from nsr.plugins.neural.machines.proof import Search
+from nsr.plugins.neural.models.stack_rnn.actions import likely_actions
 from nsr.plugins.neural.models.stack_rnn.examples import (
-    DEFAULT_STEPS,
     NO_LABEL,
+    Batch,
     Example,
     Examples,
     StackRnnTrainingOptions,
-    from_generator,
-    from_grammar,
-    from_problems,
+    gather_examples,
+    labelled_loss,
 )
+from nsr.plugins.neural.models.stack_rnn.mixing import MixingObjective
 from nsr.plugins.neural.models.stack_rnn.network import (
     ARCHITECTURE,
+    UNUSED_CODE,
     Config,
     NetworkMachine,
     StackRnn,
+    nearest,
 )
 from nsr.plugins.neural.trainer import Training, muon_optimizers
 
-# Shares of the steps.
-_SOFT_UNTIL, _PULL_FROM, _FULL_PULL, _ALL_CENTRES, _ROUND_FROM = 0.2, 0.2, 0.35, 0.6, 0.7
-# Weights in the loss.
-_BALANCE, _USAGE, _DECISION, _PULL = 1.0, 0.008, 0.05, 0.5
-
-_SHORT = 11
-_CLUSTERING_STEPS, _CLUSTERED_ROWS, _CLUSTERING_ROUNDS = 50, 512, 5
-_CLUSTER_RADIUS, _FIRST_CENTRES = 1.0, 0.35
-_UNUSED_CODE = 10.0  # So far outside the range of tanh that no state is rounded to it.
-_MISTAKE_SHARE = 0.125
-
-_MISTAKES_A_CHECK, _CASES_A_CHECK = 64, 200_000
+# Lengths: the first, the least at which actions are compared, and the last that must be mastered.
+_FIRST, _TELLING, _LAST = 7, 14, 24
+_MASTERY = 0.85
+# Steps. The last three count from the start of the second stage.
+_WARM_UP, _CLUSTERING_STEPS, _CHECKING_STEPS, _FULL_PULL, _COOL_DOWN = 100, 50, 100, 300, 1500
+_LEAST_RATE, _PULL = 0.15, 6.0
+_SAMPLE, _CLUSTERED_ROWS, _CLUSTERING_ROUNDS, _PULLING_SHARE = 1024, 384, 4, 0.25
+_MISTAKE_SHARE, _MISTAKES_A_CHECK, _CASES_A_CHECK = 0.125, 64, 500_000
 
 
-class StackObjective:
-    """The loss of each step.
+class MasteryObjective:
+    """The loss of each step. Each stage lasts as long as the network needs.
 
     Args:
         network: The network to train.
         examples: What it learns from.
         options: The training options.
-        steps: How many steps there are in all.
+        steps: The most steps. The first stage may take half of them.
         seed: The seed of the batches.
         find_mistakes: For examples from a grammar: gives rows for expressions within the
             training range that the rounded network gets wrong.
-        are_enclosed: Whether each label is that of a subexpression between two tokens.
+        choices: The actions to try, as ``likely_actions`` gives them. The last is to only keep.
     """
 
     def __init__(
@@ -80,154 +79,185 @@ class StackObjective:
         steps: int,
         seed: int,
         find_mistakes: Callable[[], Tensor] | None,
-        are_enclosed: bool,
+        choices: Tensor,
     ) -> None:
-        self._are_enclosed = are_enclosed
-        self.state: dict[str, Tensor] = {}
         self._network, self._examples, self._options = network, examples, options
         self._steps, self._seed, self._find_mistakes = steps, seed, find_mistakes
-        self._pull_from, self._round_from = (
-            int(share * steps) if options.states else steps for share in (_PULL_FROM, _ROUND_FROM)
-        )
+        self._device = network.start.device
+        self._last = min(_LAST, examples.lengths[-1])
+        self.state = {
+            "choices": choices,
+            "errors": torch.ones(len(choices)),
+            "accuracy": torch.zeros(len(choices)),
+            "length": torch.tensor(min(_FIRST, self._last)),
+            "mastered_at": torch.tensor(steps),
+            "centres": torch.zeros(0, options.width),
+            "mistakes": examples.rows[:0],
+        }
+        network.set_actions(choices[0])
+
+    def rate(self, step: int) -> float:
+        """Give the step's share of the learning rate."""
+        cooling = max(_LEAST_RATE, 1 - self._since_mastery(step) / _COOL_DOWN)
+        return min(1, (step + 1) / _WARM_UP, cooling)
 
     def losses(self, step: int) -> Iterator[Tensor]:
         """Yield the step's loss."""
         rng = Random(nsr.derive_seed(self._seed, "batch", step))
-        if step in range(self._pull_from, self._round_from, _CLUSTERING_STEPS):
-            self._cluster(step, rng)
-        elif step in range(self._round_from, self._steps, _CLUSTERING_STEPS):
-            self._mend(step, rng)
-        batch = self._batch(step, rng)
-        if len(own := parallel.share(batch)):
-            yield self._loss(own, step) * len(own) / len(batch)
+        since, state = self._since_mastery(step), self.state
+        if since >= 0 and since % _CLUSTERING_STEPS == 0 and self._options.states:
+            state["centres"] = self._cluster(math.ceil(_PULLING_SHARE * self._options.states), rng)
+        rows = self._draw(since, rng)
+        # Each row's choice of actions turns with the step, in case there are few rows.
+        tried = (torch.arange(len(rows)) + step) % len(state["choices"])
+        is_wrong = torch.zeros(len(rows))
+        if len(own := parallel.share(torch.arange(len(rows)))):
+            loss, is_wrong[own] = self._loss(rows[own], state["choices"][tried[own]], since)
+            yield loss * len(own) / len(rows)
+        if since < 0:
+            self._advance(step, parallel.summed(is_wrong.to(self._device)).cpu(), tried)
 
-    def _mend(self, step: int, rng: Random) -> None:
-        """Add the rounded network's mistakes. A rare state among them may need its own centre."""
-        if step == self._round_from or self._find_mistakes is None:
-            self._cluster(step, rng)
-            self._network.rounds.fill_(True)
-        if self._find_mistakes and len(found := self._find_mistakes()):
-            self.state["mistakes"] = torch.cat([self.state.get("mistakes", found[:0]), found])
-            self._cluster(step, rng)
+    def is_finished(self, done: int) -> bool:
+        """Now and then round the network, and collect its mistakes. Say if there were none."""
+        since = self._since_mastery(done)
+        if done < self._steps and (since < _FULL_PULL or since % _CHECKING_STEPS):
+            return False
+        network, rows = self._network, self._examples.rows
+        rng = Random(nsr.derive_seed(self._seed, "check", done))
+        sample = rows[rng.sample(range(len(rows)), min(_SAMPLE, len(rows)))]
+        found = unrounded = self._wrong(sample, None)
+        if self._options.states:
+            centres = self._cluster(self._options.states, rng)
+            network.codes.data.fill_(UNUSED_CODE)[: len(centres)] = centres
+            found = self._wrong(sample, centres)
+            # Rounding a network that has not learned the task would only lower its score.
+            network.rounds.fill_(len(found) <= len(unrounded) + len(sample) // 100)
+        if len(found) <= len(sample) // 100 and self._options.states:
+            more = self._find_mistakes() if self._find_mistakes else self._wrong(rows, centres)
+            found = torch.cat([more[:_MISTAKES_A_CHECK], found])
+        self.state["mistakes"] = torch.cat([self.state["mistakes"], found[:_MISTAKES_A_CHECK]])
+        return bool(network.rounds) and not len(found)
 
-    def _ramp(self, step: int, first: float, last: float) -> float:
-        """Rise from 0 to 1 between two shares of the steps."""
-        return min(1, max(0, step / self._steps - first) / (last - first))
+    def _since_mastery(self, step: int) -> int:
+        return step - int(self.state["mastered_at"])
 
-    def _batch(self, step: int, rng: Random) -> Tensor:
-        """Take examples up to one length. That is mostly short, which is cheap, and grows."""
+    def _draw(self, since: int, rng: Random) -> Tensor:
+        """Take examples up to one length, the first half of them from its three longest."""
         lengths, size = self._examples.lengths, self._options.batch
-        growth = self._ramp(step, _SOFT_UNTIL, _ROUND_FROM) * min(rng.random(), rng.random())
-        longest = _SHORT + round(growth * max(0, lengths[-1] - _SHORT))
-        end = max(bisect_right(lengths, longest), len(lengths) // 20, 1)
-        rows = self._examples.rows[rng.choices(range(rng.choice((0, end // 2)), end), k=size)]
-        if len(mistakes := self.state.get("mistakes", rows[:0])):
-            chosen = rng.choices(range(len(mistakes)), k=int(_MISTAKE_SHARE * size))
-            rows[: len(chosen)] = mistakes[chosen]
+        longest = int(self.state["length"])
+        if since >= 0:  # Every second batch is short, which is cheap.
+            longest = rng.randint(*sorted((_FIRST, lengths[-1] if since % 2 else _TELLING)))
+        end = max(1, bisect_right(lengths, longest))
+        start = bisect_left(lengths, lengths[end - 1] - 2)
+        chosen = rng.choices(range(start, end), k=size - size // 2)
+        rows = self._examples.rows[chosen + rng.choices(range(end), k=size // 2)]
+        if since % 2 and len(mistakes := self.state["mistakes"]):
+            for place in range(int(_MISTAKE_SHARE * size * 2)):  # The newer, the likelier.
+                rows[place] = mistakes[-1 - int(len(mistakes) * rng.random() ** 2)]
         return rows
 
-    def _loss(self, rows: Tensor, step: int) -> Tensor:
-        network = self._network
-        tokens, inner, answers, is_token = _columns(rows.to(network.start.device))
-        settled = self._ramp(step, 0, _SOFT_UNTIL)
-        run = network(tokens, soft=settled < 1, noise=self._options.noise * settled)
+    def _loss(self, rows: Tensor, actions: Tensor, since: int) -> tuple[Tensor, Tensor]:
+        """Give the loss, and for each row whether it was answered wrongly."""
+        network, batch = self._network, Batch.of(rows.to(self._device))
+        pull = min(1, max(0, since / _FULL_PULL))
+        noise = self._options.noise * (int(self.state["length"]) / self._last + pull) / 2
+        moves = actions.to(self._device).T.gather(0, batch.tokens)
+        run = network(batch.tokens, network.stack(moves * batch.is_token), noise)
+        loss = labelled_loss(network.answer, run.states, batch.answers)
+        if self._options.labels == "steps":
+            loss += labelled_loss(network.subexpression, run.hidden, batch.inner)
+        if len(centres := self.state["centres"].to(self._device)):
+            proposed = run.proposed[batch.is_token]
+            loss += _PULL * pull * (proposed - nearest(proposed, centres)).square().mean()
+        return loss, self._is_wrong(run.states, batch).float().cpu()
 
-        loss = _labelled_loss(network.answer, run.states, answers)
-        loss += _labelled_loss(network.subexpression, run.hidden, inner)
-        if self._are_enclosed:
-            # An enclosed subexpression's value is known before its closing token.
-            loss += _labelled_loss(network.answer, run.states[:-1], inner[1:])
-            # For a while, the state is also asked to hold little but that value.
-            share = self._ramp(step, 0, _SOFT_UNTIL) - self._ramp(step, _FULL_PULL, _ALL_CENTRES)
-            if share > 0 and self._options.states:
-                loss += _PULL * share * _spread_by_label(run.proposed[:-1], inner[1:])
-        if settled < 1:
-            loss += _action_penalty(network.action_logits().softmax(1), tokens, is_token, settled)
-        if step >= self._pull_from:
-            proposed = run.proposed[is_token]
-            spread = (proposed - network.nearest_code(proposed)).square().sum(1).mean()
-            loss += _PULL * self._ramp(step, _PULL_FROM, _FULL_PULL) * spread
-        return loss
+    def _advance(self, step: int, is_wrong: Tensor, tried: Tensor) -> None:
+        """Lengthen the examples once they are mastered, and drop actions that fall far behind."""
+        state, longest = self.state, len(tried) - len(tried) // 2
+        errors, accuracy = state["errors"], state["accuracy"]
+        errors.lerp_(errors.scatter_reduce(0, tried, is_wrong, "mean", include_self=False), 0.03)
+        is_right = 1 - is_wrong[:longest]
+        now = accuracy.scatter_reduce(0, tried[:longest], is_right, "mean", include_self=False)
+        accuracy.lerp_(now, 0.1)
+        is_late = 2 * (step + 1) >= self._steps
+        if is_late or state["length"] >= min(_TELLING, self._last):
+            # Where the strings suggest a stack, doing without one has to be twice as good.
+            handicapped = errors * (2 - state["choices"].any(1).float())
+            is_kept = handicapped <= 2 * handicapped.min() + 0.01
+            if is_late:
+                is_kept = torch.arange(len(errors)) == handicapped.argmin()
+            state |= {name: state[name][is_kept] for name in ("choices", "errors", "accuracy")}
+            self._network.set_actions(state["choices"][handicapped[is_kept].argmin()])
+        is_mastered = state["accuracy"].max() > _MASTERY
+        if is_late or (is_mastered and state["length"] >= self._last and len(errors) == 1):
+            state["mastered_at"], state["length"] = torch.tensor(step + 1), torch.tensor(self._last)
+        elif is_mastered and state["length"] < self._last:
+            state["length"] += 1
+            state["accuracy"] *= 0.8
 
     @torch.no_grad()
-    def _cluster(self, step: int, rng: Random) -> None:
+    def _is_wrong(self, states: Tensor, batch: Batch) -> Tensor:
+        chosen = self._network.answer(states).argmax(-1)
+        return ((chosen != batch.answers) & (batch.answers != NO_LABEL)).any(0)
+
+    @torch.no_grad()
+    def _wrong(self, rows: Tensor, centres: Tensor | None) -> Tensor:
+        """Give the rows that are answered wrongly, with states rounded to any centres."""
+        found = []
+        for part in rows.split(_SAMPLE):
+            batch = Batch.of(part.to(self._device))
+            states = self._network(batch.tokens, centres=centres).states
+            found.append(part[self._is_wrong(states, batch).cpu()])
+        return torch.cat(found)
+
+    @torch.no_grad()
+    def _cluster(self, most: int, rng: Random) -> Tensor:
         """Run k-means from centres that are far apart, so that rare states get their own."""
-        codes, rows = self._network.codes, self._examples.rows
+        rows = self._examples.rows
         # Short examples are mostly outside any subexpression, where the states are rarer.
         chosen = [int(len(rows) * rng.random() ** 2) for _ in range(_CLUSTERED_ROWS)]
-        rows = torch.cat([rows[chosen], self.state.get("mistakes", rows[:0])[-_CLUSTERED_ROWS:]])
-        tokens, _, _, is_token = _columns(rows.to(codes.device))
-        states = self._network(tokens).states[is_token]
-        distances = torch.full_like(states[:, 0], torch.inf)
-        codes.fill_(_UNUSED_CODE)
-        # Few centres at first wear away needless distinctions, which a centre each would preserve.
-        share = _FIRST_CENTRES + (1 - _FIRST_CENTRES) * self._ramp(step, _FULL_PULL, _ALL_CENTRES)
-        for code in codes[: math.ceil(share * len(codes))]:
-            if distances.max() > _CLUSTER_RADIUS:
-                code.copy_(states[distances.argmax()])
-                distances = distances.minimum((states - code).norm(dim=1))
+        rows = torch.cat([rows[chosen], self.state["mistakes"][-_CLUSTERED_ROWS:]])
+        batch = Batch.of(rows.to(self._device))
+        states = self._network(batch.tokens).states[batch.is_token]
+        squares, firsts = states.square().sum(1), list[int]()
+        distances = torch.full_like(squares, torch.inf)
+        while len(firsts) < most and distances[farthest := int(distances.argmax())] > 1:
+            firsts.append(farthest)
+            own = torch.addmv(squares + squares[farthest], states, states[farthest], alpha=-2)
+            distances = distances.minimum(own)
+        centres = states[firsts]
         for _ in range(_CLUSTERING_ROUNDS):
-            nearest = torch.cdist(states, codes).argmin(1)[:, None].expand_as(states)
-            codes.scatter_reduce_(0, nearest, states, "mean")
-
-
-def _columns(rows: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-    """Give the tokens, the two kinds of label, and where there is a token, by time and row."""
-    last = (rows[..., 2] != NO_LABEL).int().argmax(1)
-    tokens, inner, answers = rows[:, : int(last.max()) + 1].permute(2, 1, 0).contiguous().long()
-    return tokens, inner, answers, torch.arange(len(tokens), device=rows.device)[:, None] <= last
-
-
-def _labelled_loss(layer: torch.nn.Linear, inputs: Tensor, labels: Tensor) -> Tensor:
-    labelled = labels != NO_LABEL
-    logits = layer(inputs[labelled])
-    return cross_entropy(logits, labels[labelled], reduction="sum") / max(1, len(logits))
-
-
-def _spread_by_label(states: Tensor, labels: Tensor) -> Tensor:
-    """Give the mean squared distance of a labelled state from the mean of those with its label."""
-    states, labels = states[labels != NO_LABEL], labels[labels != NO_LABEL]
-    alike = (labels[:, None] == labels).to(states.dtype)
-    means = alike @ states.detach() / alike.sum(1, keepdim=True)
-    return (states - means).square().sum() / max(1, len(states))
-
-
-def _action_penalty(actions: Tensor, tokens: Tensor, is_token: Tensor, settled: float) -> Tensor:
-    """The stack should end empty, be used by some token but by few, and be used decisively."""
-    left = ((actions[:, PUSH] - actions[:, POP])[tokens] * is_token).sum(0)
-    usage = actions[:, [PUSH, POP]].sum(0)
-    doubt = (1 - actions.square().sum(1)).sum()
-    penalty = (1 - usage).relu().square().sum() + _USAGE * usage.sum()
-    return penalty + _BALANCE * left.square().mean() + _DECISION * settled**2 * doubt
+            owners = torch.cdist(states, centres).argmin(1)[:, None].expand_as(states)
+            centres.scatter_reduce_(0, owners, states, "mean")
+        return centres
 
 
 def train(task: Any, options: StackRnnTrainingOptions, job: nsr.TrainingJob) -> dict[str, Any]:
     """Train a network, or go on where the same job stopped, and give figures about it."""
+    training = Training(ARCHITECTURE, task, options, job)
+    options = training.options
     source = "input" if job.problems is not None else options.source(task)
     grammar = Grammar(task.grammar()) if source == "grammar" else None
-    if not (grammar or has_steps(task) or "labels" in options.model_fields_set):
-        options = options.model_copy(update={"labels": "final"})
-    training, trained_range = Training(ARCHITECTURE, task, options, job), {}
-    if job.problems is not None:
-        examples = Examples(from_problems(task, job.problems, options))
-    elif grammar is not None:
-        drawn = list(from_grammar(task, grammar, options, job.seed))
-        depths = {grammar.depth(each.tokens) for each in drawn}
-        examples, trained_range = Examples(drawn), {"depth": (min(depths), max(depths))}
-    else:
-        examples = Examples(from_generator(task, options, job.seed))
+    examples = gather_examples(task, grammar, options, job)
     config = Config(
         tokens=examples.tokens,
         answers=examples.answers,
-        trained_range=trained_range | {"length": (examples.lengths[0], examples.lengths[-1])},
-        **options.model_dump(include={"width", "hidden", "states"}),
+        trained_range=examples.trained_range,
+        **options.model_dump(include={"cell", "width", "hidden", "states"}),
     )
-    network, steps = training.build(lambda: StackRnn(config)), training.steps(DEFAULT_STEPS)
+    network = training.build(lambda: StackRnn(config))
+    steps = training.steps(6000 if options.cell == "product" else 3000)
     mistakes = grammar and partial(_mistakes, task, grammar, network, config, examples)
-    are_enclosed = grammar is not None and not declares_steps(task)
+    common = network, examples, options, steps, job.seed, mistakes
+    objective: MasteryObjective | MixingObjective
+    if options.cell == "product":
+        objective = MasteryObjective(*common, _actions_to_try(task, examples, job.seed))
+        pace = {"schedule": objective.rate, "until": objective.is_finished}
+    else:
+        objective, pace = MixingObjective(*common, bool(grammar and not declares_steps(task))), {}
     return training.fit(
         network,
-        StackObjective(network, examples, options, steps, job.seed, mistakes, are_enclosed),
+        objective,
         config,
         steps,
         examples.fingerprint,
@@ -236,7 +266,20 @@ def train(task: Any, options: StackRnnTrainingOptions, job: nsr.TrainingJob) -> 
         # Muon gets the cell off its first plateau in a fraction of the steps that AdamW needs.
         optimizer=muon_optimizers(network, [network.read, network.write]),
         device=None,  # It always trains in float32.
+        **pace,
     )
+
+
+def _actions_to_try(task: Any, examples: Examples, seed: int) -> Tensor:
+    only_keep = torch.zeros(1, len(examples.tokens), dtype=torch.long)
+    # Finitely many states are enough for such a task, and a stack would only hinder the proof.
+    if isinstance(task, nsr.SequenceTask) and type(task).step is not nsr.SequenceTask.step:
+        return only_keep
+    rows, rng = examples.rows, Random(nsr.derive_seed(seed, "actions"))
+    batch = Batch.of(rows[rng.choices(range(len(rows) // 2, len(rows)), k=128)])
+    if () in examples.answers:  # The blank that ends an answer has nothing to pop.
+        batch = batch._replace(is_token=batch.is_token & (batch.answers != 0))
+    return torch.cat([likely_actions(batch.tokens, batch.is_token, only_keep.shape[1]), only_keep])
 
 
 def _stack_use(machine: NetworkMachine) -> dict[str, str]:
@@ -252,7 +295,7 @@ def _mistakes(
     """Give rows for the shortest expressions that are answered wrongly, within training's range."""
     (_, length), (_, depth) = config.trained_range["length"], config.trained_range["depth"]
     if not grammar.tokens.issubset(config.tokens):
-        return examples.encode([], length)
+        return examples.encode([])
     search = Search(NetworkMachine(network, config), grammar)
     labelled = (
         (outcome, tuple(task.encode_answer(grammar.values[outcome.value])))
@@ -265,4 +308,4 @@ def _mistakes(
         and value in config.answers
         and grammar.depth(outcome.tokens) <= depth
     )
-    return examples.encode(list(islice(wrong, _MISTAKES_A_CHECK)), length)
+    return examples.encode(list(islice(wrong, _MISTAKES_A_CHECK)))
