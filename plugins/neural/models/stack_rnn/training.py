@@ -1,7 +1,7 @@
 """How ``stack-rnn`` learns, from final answers alone.
 
 1. Examples start short, and grow as the network masters them. Each batch is shared out among the
-   likely choices of actions, until one makes far fewer mistakes than the others.
+   likely choices of actions, until one makes far fewer mistakes, or else the best is kept.
 2. The states are clustered again and again, and pulled towards their centres, while noise keeps
    apart those that must differ.
 3. The network that answers rounds its state to the nearest centre after every token. That ends the
@@ -49,7 +49,7 @@ from nsr.plugins.neural.trainer import Training, muon_optimizers
 
 # Lengths: the first, the least at which actions are compared, and the last that must be mastered.
 _FIRST, _TELLING, _LAST = 7, 14, 24
-_MASTERY = 0.85
+_MASTERY, _LONGEST_TRIAL = 0.85, 400
 # Steps. The last three count from the start of the second stage.
 _WARM_UP, _CLUSTERING_STEPS, _CHECKING_STEPS, _FULL_PULL, _COOL_DOWN = 100, 50, 100, 300, 1500
 _LEAST_RATE, _PULL = 0.15, 6.0
@@ -90,6 +90,7 @@ class MasteryObjective:
             "errors": torch.ones(len(choices)),
             "accuracy": torch.zeros(len(choices)),
             "length": torch.tensor(min(_FIRST, self._last)),
+            "steps_at_last": torch.tensor(0),
             "mastered_at": torch.tensor(steps),
             "centres": torch.zeros(0, options.width),
             "mistakes": examples.rows[:0],
@@ -179,12 +180,13 @@ class MasteryObjective:
         is_right = 1 - is_wrong[:longest]
         now = accuracy.scatter_reduce(0, tried[:longest], is_right, "mean", include_self=False)
         accuracy.lerp_(now, 0.1)
+        state["steps_at_last"] += state["length"] == self._last
         is_late = 2 * (step + 1) >= self._steps
         if is_late or state["length"] >= min(_TELLING, self._last):
             # Where the strings suggest a stack, doing without one has to be twice as good.
             handicapped = errors * (2 - state["choices"].any(1).float())
             is_kept = handicapped <= 2 * handicapped.min() + 0.01
-            if is_late:
+            if is_late or state["steps_at_last"] >= _LONGEST_TRIAL:
                 is_kept = torch.arange(len(errors)) == handicapped.argmin()
             state |= {name: state[name][is_kept] for name in ("choices", "errors", "accuracy")}
             self._network.set_actions(state["choices"][handicapped[is_kept].argmin()])

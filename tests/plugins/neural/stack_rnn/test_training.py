@@ -1,9 +1,12 @@
+from itertools import compress
 from random import Random
+from types import SimpleNamespace
 
 import pytest
 import torch
 
 import nsr
+from fixtures import dyck
 from nsr.plugins.neural.checkpoints import Checkpoint
 from nsr.plugins.neural.machines.grammar import Grammar, Sampler
 from nsr.plugins.neural.models.stack_rnn import examples, training
@@ -17,29 +20,77 @@ def boolean():
     return nsr.compose("boolean").task
 
 
-@pytest.mark.slow
-def test_it_learns_the_stack_and_ends_certified(tmp_path):
+def learns(task, folder, check):
     """A training this short can fail, and which seeds do depends on the processor."""
-
-    def succeeds(seed):
-        out = tmp_path / f"{seed}.safetensors"
-        figures = nsr.train("boolean", "stack-rnn", out, steps=700, seed=seed, options=options)
-        pipeline = nsr.compose("boolean", solver="stack-rnn", options={"stack-rnn.checkpoint": out})
-        return (figures["pushes"], figures["pops"]) == ("(", ")") and nsr.certify(pipeline).holds
-
-    options = {"stack-rnn.examples": 3000, "stack-rnn.length": 16, "stack-rnn.batch": 64}
-    assert any(map(succeeds, range(1, 6)))
+    options = {"examples": 3000, "length": 14, "batch": 64, "hidden": 64, "states": 128}
+    options = {f"stack-rnn.{key}": value for key, value in options.items()}
+    for seed in range(4):
+        out = folder / f"{seed}.safetensors"
+        figures = nsr.train(task, "stack-rnn", out, steps=1200, seed=seed, options=options)
+        own = {"stack-rnn.checkpoint": out}
+        if check(nsr.compose(task, solver="stack-rnn", options=own)):
+            return figures
+    pytest.fail("no seed learned the task")
 
 
 @pytest.mark.slow
+def test_it_finds_two_kinds_of_bracket_and_ends_early_and_certified(tmp_path):
+    figures = learns(dyck.KindsMatch, tmp_path, lambda pipeline: nsr.certify(pipeline).holds)
+    assert (figures["labels"], figures["pushes"], figures["pops"]) == ("final", "( [", ") ]")
+    assert figures["steps"] == figures["curve"][-1]["step"] < 1200
+
+
+@pytest.mark.slow
+def test_it_writes_answers_far_longer_than_it_saw_and_ends_them_itself(tmp_path):
+    def closes(pipeline):
+        records = pipeline.solve(["([" * 200 + "[]", "[()]"])
+        return [each.answer for each in records] == ["])" * 200, ""]
+
+    assert learns(dyck.CloseDyck, tmp_path, closes)["pops"] == ") [BLANK] ]"
+
+
+@pytest.mark.parametrize(
+    ("task", "pushes", "pops"),
+    [
+        ("solve-equation", "(", ")"),
+        ("stack-manipulation", "0134", "2[BLANK]"),
+        (dyck.IsDyck, "([", ")]"),
+        (dyck.CloseDyck, "([", ")[BLANK]]"),
+        (dyck.TwoBrackets, "([MAX", ")]"),
+    ],
+)
+def test_the_right_actions_are_among_those_tried(task, pushes, pops):
+    tried = actions_tried(task)
+    assert (pushes, pops) in tried
+    assert len(tried) <= 5
+    assert tried[-1] == ("", "")
+
+
+@pytest.mark.parametrize("task", ["flat-arithmetic", "missing-duplicate", "permutations"])
+def test_no_stack_is_tried_where_no_tokens_pair_up(task):
+    assert actions_tried(task) == [("", "")]
+
+
+def actions_tried(name):
+    task, options = nsr.compose(name).task, examples.StackRnnTrainingOptions(examples=300)
+    grammar = Grammar(task.grammar()) if isinstance(task, nsr.Grammatical) else None
+    pool = examples.gather_examples(task, grammar, options, SimpleNamespace(seed=0, problems=None))
+    return [
+        tuple("".join(compress(pool.tokens, row == move)) for move in (1, -1))
+        for row in training._actions_to_try(task, pool, 0)
+    ]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("cell", ["product", "relu"])
 @pytest.mark.parametrize("stop", [7, 17])
-def test_an_interrupted_training_ends_with_the_same_weights(stop, tmp_path):
+def test_an_interrupted_training_ends_with_the_same_weights(cell, stop, tmp_path):
     def interrupt(done, total, figures):
         if done == stop:
             raise KeyboardInterrupt
 
     def train(name, **more):
-        options = TINY | {"stack-rnn.save_seconds": 0}
+        options = TINY | {"stack-rnn.save_seconds": 0, "stack-rnn.cell": cell}
         nsr.train("boolean", "stack-rnn", tmp_path / name, steps=20, options=options, **more)
         return Checkpoint.load(tmp_path / name).tensors
 
@@ -86,10 +137,11 @@ def test_mistakes_are_learned_only_within_the_training_range(boolean, depth, len
 
 def test_a_problem_is_learned_with_its_subtrees_and_their_values():
     pipeline = nsr.compose("arithmetic")
-    problems, options = [pipeline.parser.parse("((1+2)*(1+2))")], examples.StackRnnTrainingOptions
-    (whole,) = examples.from_problems(pipeline.task, problems, options(labels="final"))
+    problem = pipeline.parser.parse("((1+2)*(1+2))")
+    (whole,) = examples._reader(pipeline.task, examples.StackRnnTrainingOptions())(problem)
     assert (whole.answer, whole.inner) == (("4",), {})
-    found = examples.from_problems(pipeline.task, problems, options())
+    options = examples.StackRnnTrainingOptions(labels="steps")
+    found = examples._reader(pipeline.task, options)(problem)
     assert ["".join(each.tokens) for each in found] == ["(1+2)", "(1+2)", "((1+2)*(1+2))"]
     assert found[-1].inner == {5: ("3",), 11: ("3",), 12: ("4",)}
 
