@@ -15,4 +15,5 @@ earlier_rules:
 
 # The defaults of training options at version 1 of manifests, where they have changed.
 earlier_training:
-  neural/stack-rnn: {cell: relu, labels: steps, width: 24, hidden: 128, states: 96, learning_rate: 0.01}
+  neural/stack-rnn:
+    {cell: relu, labels: steps, width: 24, hidden: 128, states: 96, learning_rate: 0.01, noise: 0.25}

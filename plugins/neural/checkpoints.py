@@ -170,6 +170,7 @@ def _from_version_2(header: Header, tensors: dict[str, Tensor]) -> None:
             "hidden",
             "states",
             "learning_rate",
+            "noise",
         }
         header.defaults |= {key: header.recipe[key] for key in changed}
     if "hard_fraction" in recipe:  # It drew every example, and searched them all for hard ones.

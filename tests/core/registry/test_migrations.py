@@ -97,7 +97,7 @@ def test_a_training_resumes_to_what_a_fresh_one_gives(tmp_path, solver):
         on_progress=lambda done, *_: steps.append(done),
     )
     if solver == "stack-rnn":
-        earlier = {"cell": "relu", "labels": "steps", "learning_rate": 0.01}
+        earlier = {"cell": "relu", "labels": "steps", "learning_rate": 0.01, "noise": 0.25}
         options |= {f"stack-rnn.{key}": value for key, value in earlier.items()}
     fresh = nsr.train(task, solver, tmp_path / "fresh", steps=4, options=options)
     assert steps == [3, 4]

@@ -59,7 +59,7 @@ class StackRnnTrainingOptions(TrainingOptions):
     )
     batch: int = Field(default=128, ge=1, description="Examples a step")
     learning_rate: float = Field(default=0.005, gt=0, description="Peak of the schedule")
-    noise: float = Field(default=0.25, ge=0, description="Standard deviation added to each state")
+    noise: float = Field(default=0.1, ge=0, description="Standard deviation added to each state")
 
     def source(self, task: Any) -> str:
         """Say where the examples come from, if the user gives none."""

@@ -52,9 +52,10 @@ _FIRST, _TELLING, _LAST = 7, 14, 24
 _MASTERY, _LONGEST_TRIAL = 0.85, 400
 # Steps. The last three count from the start of the second stage.
 _WARM_UP, _CLUSTERING_STEPS, _CHECKING_STEPS, _FULL_PULL, _COOL_DOWN = 100, 50, 100, 300, 1500
-_LEAST_RATE, _PULL = 0.15, 6.0
-_SAMPLE, _CLUSTERED_ROWS, _CLUSTERING_ROUNDS, _PULLING_SHARE = 1024, 384, 4, 0.25
-_MISTAKE_SHARE, _MISTAKES_A_CHECK, _CASES_A_CHECK = 0.125, 64, 500_000
+_LEAST_RATE, _PULL, _PULLING_SHARE = 0.06, 10.0, 0.25
+_PULLING_RADIUS, _ROUNDING_RADIUS, _CLUSTERED_ROWS, _CLUSTERING_ROUNDS = 1.0, 0.5, 384, 4
+_SAMPLE, _FEW, _MENDINGS = 1024, 0.002, 5
+_MISTAKE_SHARE, _MISTAKES_A_CHECK, _CASES_A_CHECK = 0.125, 128, 500_000
 
 
 class MasteryObjective:
@@ -107,7 +108,9 @@ class MasteryObjective:
         rng = Random(nsr.derive_seed(self._seed, "batch", step))
         since, state = self._since_mastery(step), self.state
         if since >= 0 and since % _CLUSTERING_STEPS == 0 and self._options.states:
-            state["centres"] = self._cluster(math.ceil(_PULLING_SHARE * self._options.states), rng)
+            state["centres"] = self._cluster(
+                math.ceil(_PULLING_SHARE * self._options.states), _PULLING_RADIUS, rng
+            )
         rows = self._draw(since, rng)
         # Each row's choice of actions turns with the step, in case there are few rows.
         tried = (torch.arange(len(rows)) + step) % len(state["choices"])
@@ -123,21 +126,32 @@ class MasteryObjective:
         since = self._since_mastery(done)
         if done < self._steps and (since < _FULL_PULL or since % _CHECKING_STEPS):
             return False
-        network, rows = self._network, self._examples.rows
-        rng = Random(nsr.derive_seed(self._seed, "check", done))
+        rows, rng = self._examples.rows, Random(nsr.derive_seed(self._seed, "check", done))
         sample = rows[rng.sample(range(len(rows)), min(_SAMPLE, len(rows)))]
-        found = unrounded = self._wrong(sample, None)
-        if self._options.states:
-            centres = self._cluster(self._options.states, rng)
+        found = self._wrong(sample, None)
+        if self._options.states and (len(found) <= len(sample) * _FEW or done == self._steps):
+            found = self._round(sample, len(found), rng)
+        self.state["mistakes"] = torch.cat([self.state["mistakes"], found])
+        return bool(self._network.rounds) and not len(found)
+
+    def _round(self, sample: Tensor, errors: int, rng: Random) -> Tensor:
+        """Choose the states that the network is rounded to, and give its mistakes with them."""
+        network, most = self._network, self._options.states
+        centres = self._cluster(most, _ROUNDING_RADIUS, rng)
+        for _ in range(_MENDINGS):
             network.codes.data.fill_(UNUSED_CODE)[: len(centres)] = centres
             found = self._wrong(sample, centres)
             # Rounding a network that has not learned the task would only lower its score.
-            network.rounds.fill_(len(found) <= len(unrounded) + len(sample) // 100)
-        if len(found) <= len(sample) // 100 and self._options.states:
-            more = self._find_mistakes() if self._find_mistakes else self._wrong(rows, centres)
-            found = torch.cat([more[:_MISTAKES_A_CHECK], found])
-        self.state["mistakes"] = torch.cat([self.state["mistakes"], found[:_MISTAKES_A_CHECK]])
-        return bool(network.rounds) and not len(found)
+            network.rounds.fill_(len(found) <= errors + len(sample) // 100)
+            if not len(found):
+                rows = self._examples.rows
+                found = self._find_mistakes() if self._find_mistakes else self._wrong(rows, centres)
+            found = found[:_MISTAKES_A_CHECK]
+            if not len(found) or len(self._wrong(found, None)):
+                break
+            # Rounding alone is at fault, so the states on these mistakes' way need centres.
+            centres = _spread(self._states(found, centres), centres, most, _ROUNDING_RADIUS / 2)
+        return found
 
     def _since_mastery(self, step: int) -> int:
         return step - int(self.state["mastered_at"])
@@ -213,25 +227,34 @@ class MasteryObjective:
         return torch.cat(found)
 
     @torch.no_grad()
-    def _cluster(self, most: int, rng: Random) -> Tensor:
-        """Run k-means from centres that are far apart, so that rare states get their own."""
-        rows = self._examples.rows
-        # Short examples are mostly outside any subexpression, where the states are rarer.
-        chosen = [int(len(rows) * rng.random() ** 2) for _ in range(_CLUSTERED_ROWS)]
-        rows = torch.cat([rows[chosen], self.state["mistakes"][-_CLUSTERED_ROWS:]])
+    def _states(self, rows: Tensor, centres: Tensor | None = None) -> Tensor:
         batch = Batch.of(rows.to(self._device))
-        states = self._network(batch.tokens).states[batch.is_token]
-        squares, firsts = states.square().sum(1), list[int]()
-        distances = torch.full_like(squares, torch.inf)
-        while len(firsts) < most and distances[farthest := int(distances.argmax())] > 1:
-            firsts.append(farthest)
-            own = torch.addmv(squares + squares[farthest], states, states[farthest], alpha=-2)
-            distances = distances.minimum(own)
-        centres = states[firsts]
+        states: Tensor = self._network(batch.tokens, centres=centres).proposed[batch.is_token]
+        return states
+
+    def _cluster(self, most: int, radius: float, rng: Random) -> Tensor:
+        """Run k-means from centres that are far apart, so that rare states get their own."""
+        rows, mistakes = self._examples.rows, self.state["mistakes"]
+        # Short examples are mostly outside any subexpression, where the states are rarer.
+        rows = rows[[int(len(rows) * rng.random() ** 2) for _ in range(_CLUSTERED_ROWS)]]
+        mistakes = mistakes[rng.sample(range(len(mistakes)), min(_CLUSTERED_ROWS, len(mistakes)))]
+        states = self._states(torch.cat([rows, mistakes]))
+        centres = _spread(states, states[:1], most, radius)
         for _ in range(_CLUSTERING_ROUNDS):
             owners = torch.cdist(states, centres).argmin(1)[:, None].expand_as(states)
             centres.scatter_reduce_(0, owners, states, "mean")
         return centres
+
+
+def _spread(states: Tensor, centres: Tensor, most: int, radius: float) -> Tensor:
+    """Make the farthest state a centre, again and again, until all are within the radius of one."""
+    squares, added = states.square().sum(1), list[int]()
+    distances = torch.cdist(states, centres).amin(1).square()
+    while len(centres) + len(added) < most and distances.max() > radius**2:
+        added.append(farthest := int(distances.argmax()))
+        own = torch.addmv(squares + squares[farthest], states, states[farthest], alpha=-2)
+        distances = distances.minimum(own)
+    return torch.cat([centres, states[added]])
 
 
 def train(task: Any, options: StackRnnTrainingOptions, job: nsr.TrainingJob) -> dict[str, Any]:
