@@ -103,7 +103,10 @@ class Examples:
     def __init__(self, examples: Iterable[Example], blanks: int | None = None) -> None:
         ordered = sorted(examples, key=lambda each: len(each.tokens))
         if not ordered:
-            raise nsr.NsrError("there is no problem within stack-rnn.length to train on")
+            raise nsr.NsrError(
+                "there is no problem within stack-rnn.length to train on; raise it, use shorter "
+                "problems, or learn from subtrees too with stack-rnn.labels=steps"
+            )
         self._blanks = blanks
         written = list(map(self._written, ordered))
         self.tokens = tuple(sorted({token for tokens, _ in written for token in tokens}))

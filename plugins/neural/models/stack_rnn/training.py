@@ -162,7 +162,7 @@ class MasteryObjective:
         longest = int(self.state["length"])
         if since >= 0:  # Every second batch is short, which is cheap.
             longest = rng.randint(*sorted((_FIRST, lengths[-1] if since % 2 else _TELLING)))
-        end = max(1, bisect_right(lengths, longest))
+        end = max(bisect_right(lengths, longest), len(lengths) // 50, 1)
         start = bisect_left(lengths, lengths[end - 1] - 2)
         chosen = rng.choices(range(start, end), k=size - size // 2)
         rows = self._examples.rows[chosen + rng.choices(range(end), k=size // 2)]

@@ -148,7 +148,10 @@ def test_a_problem_is_learned_with_its_subtrees_and_their_values():
 
 def test_a_task_without_a_grammar_trains_and_is_checked_by_height(toys, tmp_path):
     out = tmp_path / "sums.safetensors"
-    nsr.train("sums", "stack-rnn", out, steps=8, options=TINY, registry=toys)
+    with pytest.raises(nsr.NsrError, match="no problem within"):
+        nsr.train("sums", "stack-rnn", out, steps=8, options=TINY, registry=toys)
+    options = TINY | {"stack-rnn.labels": "steps"}
+    nsr.train("sums", "stack-rnn", out, steps=8, options=options, registry=toys)
     options = {"stack-rnn.checkpoint": out}
     pipeline = nsr.compose("sums", solver="stack-rnn", options=options, registry=toys)
     certificate = nsr.certify(pipeline, height=1)
