@@ -5,7 +5,7 @@ BIN := "$(abspath $(VENV))/bin"
 BASIC := $(VENV)/.basic
 INSTALLED := $(VENV)/.installed
 
-.PHONY: demo test quick install lint reference bench gpu-check checkpoint rewriter stack-rnn-boolean stack-rnn-arithmetic parity-lstm gnn table
+.PHONY: demo test quick install lint reference bench gpu-check checkpoint rewriter parity-lstm gnn table
 
 demo: $(BASIC)
 	$(BIN)/nsr solve --task boolean --solver transformer --strategy ast-recursive
@@ -48,15 +48,13 @@ rewriter: $(INSTALLED)
 		-o rewriter.checkpoint=build/rewriter.safetensors
 	cp build/rewriter.safetensors plugins/boolean/solvers/rewriter/rewriter.safetensors
 
-stack-rnn-boolean: STEPS := 1000
-stack-rnn-boolean: PLUGIN := boolean
-stack-rnn-arithmetic: STEPS := 3000
-stack-rnn-arithmetic: PLUGIN := tree_tasks
-stack-rnn-boolean stack-rnn-arithmetic: stack-rnn-%: $(INSTALLED)
-	OMP_NUM_THREADS=1 $(BIN)/nsr train --task $* --solver stack-rnn --steps $(STEPS) \
-		-o stack-rnn.device=cpu --out build/$@.safetensors
-	$(BIN)/nsr certify --task $* --solver stack-rnn -o stack-rnn.checkpoint=build/$@.safetensors
-	cp build/$@.safetensors plugins/$(PLUGIN)/stack-rnn.safetensors
+# As in `make stack-rnn-parity`. A task with no grammar has no proof.
+stack-rnn-%: $(INSTALLED)
+	OMP_NUM_THREADS=1 $(BIN)/nsr train --task $* --solver stack-rnn -o stack-rnn.device=cpu \
+		--out build/$@.safetensors
+	$(if $(filter reverse stack-manipulation,$*),,$(BIN)/nsr certify --task $* --solver stack-rnn \
+		-o stack-rnn.checkpoint=build/$@.safetensors)
+	cp build/$@.safetensors plugins/neural/models/stack_rnn/trained/$*.safetensors
 
 parity-lstm: SEED := 2
 parity-lstm: $(INSTALLED)

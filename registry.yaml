@@ -21,11 +21,37 @@ tasks:
       boolean/rewriter:
         checkpoint: plugins/boolean/solvers/rewriter/rewriter.safetensors
       neural/stack-rnn:
-        checkpoint: plugins/boolean/stack-rnn.safetensors
+        checkpoint: plugins/neural/models/stack_rnn/trained/boolean.safetensors
   sequences/parity:
     options:
       neural/lstm:
         checkpoint: plugins/sequences/parity-lstm.safetensors
+      neural/stack-rnn:
+        checkpoint: plugins/neural/models/stack_rnn/trained/parity.safetensors
+  sequences/even-pairs:
+    options:
+      neural/stack-rnn:
+        checkpoint: plugins/neural/models/stack_rnn/trained/even-pairs.safetensors
+  sequences/cycle-navigation:
+    options:
+      neural/stack-rnn:
+        checkpoint: plugins/neural/models/stack_rnn/trained/cycle-navigation.safetensors
+  sequences/flat-arithmetic:
+    options:
+      neural/stack-rnn:
+        checkpoint: plugins/neural/models/stack_rnn/trained/flat-arithmetic.safetensors
+  sequences/solve-equation:
+    options:
+      neural/stack-rnn:
+        checkpoint: plugins/neural/models/stack_rnn/trained/solve-equation.safetensors
+  sequences/reverse:
+    options:
+      neural/stack-rnn:
+        checkpoint: plugins/neural/models/stack_rnn/trained/reverse.safetensors
+  sequences/stack-manipulation:
+    options:
+      neural/stack-rnn:
+        checkpoint: plugins/neural/models/stack_rnn/trained/stack-manipulation.safetensors
   syllogism:
     parser: syllogism/mixed
     solver: syllogism/prover
@@ -35,10 +61,12 @@ tasks:
   tree-tasks/arithmetic:
     options:
       neural/stack-rnn:
-        checkpoint: plugins/tree_tasks/stack-rnn.safetensors
+        checkpoint: plugins/neural/models/stack_rnn/trained/arithmetic.safetensors
 
 # A run that began with an earlier file goes on with it.
 superseded:
+  plugins/neural/models/stack_rnn/trained/boolean.safetensors: plugins/boolean/stack-rnn.safetensors
+  plugins/neural/models/stack_rnn/trained/arithmetic.safetensors: plugins/tree_tasks/stack-rnn.safetensors
   plugins/syllogism/solvers/gnn/gnn.safetensors: plugins/syllogism/solvers/gnn/gnn-1.safetensors
 
 pipelines:

@@ -1,28 +1,41 @@
-"""Draws the README's figure from the kept run of learned-stack."""
+"""Draws the README's figure from the folder of a run of learned-stack, with a line for each seed."""
 
-from keep_results import DOCS, kept_rows
+import sys
+from collections import defaultdict
+from statistics import fmean
+
+from keep_results import DOCS
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-LINES = [
-    ("Network with a learned stack", "stack-rnn", "accuracy", "o-", "#0072b2"),
-    ("LSTM", "lstm", "accuracy", "D-", "#009e73"),
-    ("Transformer", "transformer", "accuracy", "s-", "#d55e00"),
-]
+import nsr
+
+LINES = {
+    "stack-rnn": ("Network with a learned stack", "o-", "#0072b2"),
+    "lstm": ("LSTM", "D-", "#009e73"),
+    "transformer": ("Transformer", "s-", "#d55e00"),
+}
+TRAINED, TICKS = 20, (5, 10, 20, 40, 80, 160, 500)
 
 if __name__ == "__main__":
-    rows = [row for row in kept_rows("learned-stack", "accuracy") if row["task"] == "arithmetic"]
+    curves = defaultdict(lambda: defaultdict(list))
+    for record in nsr.read_records(sys.argv[1]):
+        row = record.to_dict()
+        curves[row["pipeline"], row["seed"]][row["length"]].append(record.status == "correct")
     figure = Figure(figsize=(7, 3.4), layout="constrained")
     axes = figure.subplots()
-    for label, pipeline, value, style, colour in LINES:
-        points = [row for row in rows if row["pipeline"] == pipeline]
-        lengths = [int(row["arithmetic.length"]) for row in points]
-        axes.plot(lengths, [float(row[value]) for row in points], style, color=colour, label=label)
-    axes.axvspan(0, 40, color="#eeeeee", zorder=0)
-    axes.text(20, 0.04, "Training lengths", ha="center", color="#555555")
-    axes.set(xlim=(0, 165), ylim=(0, 1.05), ylabel="Right answers")
+    for (pipeline, seed), curve in curves.items():
+        label, style, colour = LINES[pipeline]
+        lengths = sorted(curve)
+        shares, label = [fmean(curve[each]) for each in lengths], None if seed else label
+        axes.plot(lengths, shares, style, color=colour, label=label, alpha=0.7, lw=1.2, ms=4)
+    axes.axvspan(1, TRAINED, color="#eeeeee", zorder=0)
+    axes.text(9.5, 0.04, "Training lengths", ha="center", color="#555555")
+    axes.set(xscale="log", xlim=(4.5, 560), ylim=(0, 1.05), ylabel="Right answers")
+    axes.set_xticks(TICKS, map(str, TICKS))
+    axes.minorticks_off()
     axes.set_xlabel("Tokens in an arithmetic expression")
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(frameon=False, loc="upper right", bbox_to_anchor=(1, 0.88))
+    axes.legend(frameon=False, loc="upper right", bbox_to_anchor=(1, 0.9))
     figure.savefig(DOCS / "figures/headline.png", dpi=120)

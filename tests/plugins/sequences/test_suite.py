@@ -11,6 +11,7 @@ import pytest
 from sympy.combinatorics import AlternatingGroup, Permutation, SymmetricGroup
 
 import nsr
+from nsr.plugins.neural.machines.grammar import Grammar, Sampler
 from scripted_server import Says
 from support import json_lines, shared
 
@@ -330,3 +331,18 @@ def test_all_fifteen_share_a_sweep_and_a_report(cli, write, tmp_path):
     records = list(nsr.read_records(tmp_path / "run"))
     seen = {(e.task, e.details["length"], e.details["token_accuracy"]) for e in records}
     assert seen == set(itertools.product(ORACLES, [5, 41], [1]))
+
+
+def test_the_grammar_of_equations_derives_just_what_is_read_with_its_answers():
+    task = nsr.compose("solve-equation").task
+    grammar, rng = Grammar(task.grammar()), Random(0)
+    sampler = Sampler(grammar, depth=5, length=30)
+    for tokens, value, _ in (sampler.draw(rng) for _ in range(300)):
+        left, right = "".join(tokens).split("=")
+        roots = [str(x) for x in range(5) if eval(left, {"x": x}) % 5 == int(right)]
+        assert roots == [grammar.values[value]] == [task.reference(task.read_tokens(tokens))]
+    sampler = Sampler(grammar, depth=5, length=6)
+    drawn = {"".join(sampler.draw(rng).tokens[:-2]) for _ in range(6000)}
+    lefts = ("".join(each) for n in range(1, 5) for each in itertools.product("0x+-()", repeat=n))
+    read = {left for left in lefts if task.fault(left + "=0") is None}
+    assert {left for left in drawn if not set(left) & set("1234")} == read
