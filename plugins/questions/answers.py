@@ -60,8 +60,6 @@ def stated(text: str, *, is_one_line: bool) -> str:
     line = _EXPLANATION.split(line, maxsplit=1)[0]
     if line.count("**") == 1:
         line = line.removesuffix(".").removesuffix("**")
-    if (working := _WORKING.fullmatch(line)) and number(working[1]):
-        return working[1].strip()
     return "" if _REMARK.match(line) else line
 
 
@@ -80,6 +78,12 @@ def number(text: str) -> tuple[Decimal | Fraction, str] | None:
         return None
     value = Decimal(found[1] + found[2].replace(",", ""))
     return (Fraction(value) / int(found[3]) if found[3] else value), found[4]
+
+
+def works_out_to(text: str, value: str) -> bool:
+    """Say whether a text is arithmetic that ends in this number, as ``6 * 7 = 42`` does."""
+    working = _WORKING.fullmatch(unwrapped(text))
+    return bool(working and number(value) and same(working[1], value))
 
 
 def contains(text: str, part: str) -> bool:

@@ -17,7 +17,15 @@ from pydantic import Field
 
 import nsr
 from nsr.plugins.questions import worker
-from nsr.plugins.questions.answers import TEMPLATE, contains, number, same, stated, unwrapped
+from nsr.plugins.questions.answers import (
+    TEMPLATE,
+    contains,
+    number,
+    same,
+    stated,
+    unwrapped,
+    works_out_to,
+)
 
 _ANSWER_NAMES = (
     *("target", "expected", "answer", "correct_answer", "correct answer", "answerkey"),
@@ -178,7 +186,8 @@ class QuestionsTask(nsr.Task[Question, str]):
         return problem.answer
 
     def grade(self, problem: Question, answer: str) -> nsr.Grade:
-        if self.same_answer(problem, right := self.reference(problem), answer):
+        right = self.reference(problem)
+        if self.same_answer(problem, right, answer) or works_out_to(answer, right):
             return nsr.Grade(True)
         # "18 dollars" and "18 or 19" are both wrong, but a reader should know how many there are.
         says_more = not problem.options and contains(answer, right)

@@ -35,7 +35,7 @@ _RESULT = rf"{_LOGICAL}(?:conclusion|consequence|inference|deduction|implication
 OPENER = re.compile(
     rf"{_IT_IS} (?:{_SURELY}|necessarily |always |equally |universally )*{_SO}"
     rf"|(?:we (?:also )?know|we are (?:given|told)|the (?:fact|truth) is|it holds) that "
-    rf"|(?P<inferred>it must (?:{_SURELY}|necessarily )?be {_SO}"
+    rf"|(?P<inferred>it must (?:{_SURELY}|necessarily )?be (?:{_SO}|that )"
     rf"|(?:(?:we|one) can (?:{_SURELY})?(?:say|state)"
     rf"|it can (?:{_SURELY})?be (?:said|stated)) that )"
     rf"|(?:however|moreover|furthermore|additionally|in addition|likewise|similarly|now|yet"
