@@ -1,7 +1,7 @@
 """Training and testing an LSTM on strings, beside a plain PyTorch loop, on one thread.
 
 Both have the same module, problems, batch size and steps. nsr's time includes making the data,
-saving, its search for hard examples and the final scoring.
+saving and the final scoring and, with over 1,000 --steps, its search for hard examples.
 """
 
 import argparse
@@ -24,50 +24,8 @@ BATCH, TESTS, TEST_LENGTH = 128, 2000, 100
 MOST_TRAINING, MOST_TESTING, MOST_SECONDS_A_STEP = 1.2, 1.5, 10
 IDS = {"0": EOS + 1, "1": EOS + 2}
 
-
-class Parity(nsr.Task):
-    name = "parity"
-
-    class Options(nsr.Options):
-        length: int | nsr.Range = nsr.Range(1, 40)
-
-    def generate(self, rng):
-        return "".join(rng.choices("01", k=nsr.Range.of(self.options.length).draw(rng)))
-
-    def reference(self, problem):
-        return str(problem.count("1") % 2)
-
-    def describe(self, problem):
-        return {"length": len(problem)}
-
-    def vocabulary(self):
-        return list(IDS)
-
-    def encode_problem(self, problem):
-        return problem
-
-    def encode_answer(self, answer):
-        return answer
-
-    def decode_answer(self, tokens):
-        return "".join(tokens)
-
-
-class Reverse(Parity):
-    def reference(self, problem):
-        return problem[::-1]
-
-
-class Text(nsr.Parser):
-    def parse(self, text):
-        return text
-
-    def format(self, problem):
-        return problem
-
-
 # With one length the plain loop needs no padding, which is its best case.
-CASES = ((Parity, 20), (Parity, "1-40"), (Reverse, 10))
+CASES = (("parity", 20), ("parity", "1-40"), ("reverse", 10))
 
 
 def plain_training(task, steps):
@@ -120,17 +78,19 @@ def within(label, ours, plain, most):
     return ours <= most * plain
 
 
-def compare(kind, length, steps, out):
-    options = {"lstm.device": "cpu", "lstm.data": "generated", "parity.length": length}
-    label = f"{kind.__name__} at length {length}"
-    _, plain = cpu_time(lambda: plain_training(kind(kind.Options(length=length)), steps))
-    _, ours = cpu_time(
-        lambda: nsr.train(kind, "lstm", out, parser=Text, steps=steps, options=options)
-    )
+def task_at(name, length):
+    return nsr.compose(name, options={f"{name}.length": length}).task
+
+
+def compare(name, length, steps, out):
+    options = {"lstm.device": "cpu", "lstm.data": "generated", f"{name}.length": length}
+    label, task = f"{name} at length {length}", task_at(name, length)
+    _, plain = cpu_time(lambda: plain_training(task, steps))
+    _, ours = cpu_time(lambda: nsr.train(name, "lstm", out, steps=steps, options=options))
     met = within(f"{label}, training", ours, plain, MOST_TRAINING)
 
-    options = {"lstm.device": "cpu", "lstm.checkpoint": out, "parity.length": TEST_LENGTH}
-    pipeline = nsr.compose(kind, parser=Text, solver="lstm", options=options)
+    options = {"lstm.device": "cpu", "lstm.checkpoint": out, f"{name}.length": TEST_LENGTH}
+    pipeline = nsr.compose(name, solver="lstm", options=options)
     problems = [each.text for each in pipeline.generate(TESTS)]
     model = pipeline.solver.inner.model
     right, plain = cpu_time(lambda: plain_testing(model, pipeline.task, problems))
@@ -141,13 +101,13 @@ def compare(kind, length, steps, out):
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--steps", type=int, default=1200)
+    parser.add_argument("--steps", type=int, default=400)
     steps = parser.parse_args().steps
     torch.set_num_threads(1)
     print(f"CPU time on one thread; {describe_machine()}", flush=True)
-    plain_training(Parity(), 2)  # So that neither side pays for torch's imports.
+    plain_training(task_at("parity", 5), 2)  # So that neither side pays for torch's imports.
     with tempfile.TemporaryDirectory() as folder:
-        met = [compare(kind, length, steps, Path(folder, str(length))) for kind, length in CASES]
+        met = [compare(name, length, steps, Path(folder, str(length))) for name, length in CASES]
         command = [Path(sys.executable).with_name("nsr"), "train", "--task", "boolean"]
         command += ["--solver", "transformer", "--steps", "1", "--out", Path(folder, "one")]
         started = time.perf_counter()

@@ -6,8 +6,8 @@ A table is filled in if a comment such as this stands above it:
 
 Each heading, and each of the first columns that ``rows`` names, gives that field a value. A field
 can be a pattern, as in ``score=distance {}``. ``labels`` gives a label other fields, or null to
-leave its cells alone. All other keys hold for every cell. ``value`` names the figure, and if
-several kept rows match, a cell has their mean. A published figure in brackets stays.
+leave its cells alone. All other keys hold for every cell. ``value`` names the figure, or lists
+some, and if several kept rows match, a cell has their mean. A published figure in brackets stays.
 """
 
 import argparse
@@ -38,7 +38,7 @@ def keep(run: Path, name: str) -> None:
     folder = KEPT / name
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
-    for file in ("accuracy.csv", "scores.csv"):
+    for file in ("accuracy.csv", "scores.csv", "overall.csv"):
         if (source := run / "report" / file).exists():
             (folder / file).write_text(source.read_text(encoding="utf-8"), encoding="utf-8")
     manifest = json.loads((run / "manifest.json").read_text(encoding="utf-8"))
@@ -90,6 +90,8 @@ def kept_rows(run: str, table: str) -> list[dict[str, str]]:
 
 def figure(fields: Fields) -> str:
     """Give a percentage or the mean calls; a dash if all were refused; nothing if none was run."""
+    if isinstance(values := fields.get("value"), list):
+        return " / ".join(filter(None, (figure(fields | {"value": each}) for each in values)))
     fields = dict(fields)
     table = fields.pop("table", "scores" if "score" in fields else "accuracy")
     value = fields.pop("value", "mean" if table == "scores" else "accuracy")

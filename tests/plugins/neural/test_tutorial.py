@@ -22,7 +22,9 @@ def test_the_tutorial_leads_to_the_curve(cli, write, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     experiment = re.sub(r"\b(steps|n): \d+", r"\1: 3", blocks("yaml")[0])
     write("compare.yaml", experiment.replace("[2, 4, 6, 8, 10]", "[2, 6]"))
-    for line in "".join(blocks("sh")).replace("--steps 300", "--steps 30").splitlines():
+    commands = "".join(blocks("sh")).replace("--steps 300", "--steps 30")
+    brief = "run chomsky -o steps=2 -o solver.examples=40 --sweep task.length=41,45"
+    for line in commands.replace("run chomsky", brief).splitlines():
         result = cli(*shlex.split(line)[1:])
         assert result.exit_code == 0 or (line.startswith("nsr solve") and result.exit_code == 1)
         assert "error" not in result.stderr
