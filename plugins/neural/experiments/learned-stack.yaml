@@ -19,7 +19,7 @@ training:
         <<: &recipe
           <<: *data
           decoding: blanks
-          sampling: growing
+          sampling: uniform
           hard_fraction: 0.0
           optimizer: muon
           learning_rate: 0.01

@@ -49,10 +49,28 @@ training:
     <<: *recipe
     solver: linear-rnn
     options: {<<: *options, linear-rnn: {width: 32, heads: 8}}
+  stack-rnn:
+    <<: *recipe
+    solver: stack-rnn
+    options: {task: {length: 1-40}, stack-rnn: {data: generated, examples: 10000, batch: 32}}
+  # Its defaults give it more steps, larger batches and the checker's counterexamples.
+  stack-rnn-defaults: {solver: stack-rnn}
 pipelines:
   lstm: {trained: lstm}
   transformer: {trained: transformer}
   linear-rnn: {trained: linear-rnn}
+  stack-rnn:
+    trained: stack-rnn
+    task: &context-free
+      - even-pairs
+      - flat-arithmetic
+      - parity
+      - cycle-navigation
+      - stack-manipulation
+      - reverse
+      - arithmetic
+      - solve-equation
+  stack-rnn-defaults: {trained: stack-rnn-defaults, task: *context-free}
 report: {metric: token_accuracy}
 sizes:
   paper:
@@ -76,3 +94,4 @@ sizes:
         <<: *long
         options: {<<: *paper, transformer: {layers: 5, heads: 8, width: 64, positions: rotary}}
       linear-rnn: {<<: *long, options: {<<: *paper, linear-rnn: {width: 256, heads: 32}}}
+      stack-rnn: {<<: *long, options: {stack-rnn: {examples: 1000000, batch: 128}}}
