@@ -43,7 +43,8 @@ def study(task, seed, folder):
         wrong = [f"wrong on {each.input}" for each in certificate.examples]
         verdict = "certified" if certificate.holds else [*wrong, certificate.undecided][0]
     stack = f"{figures['pushes'] or '-'} / {figures['pops'] or '-'}"
-    return f"| {task} | {seed} | {figures['steps']} | {seconds:.0f} | {stack} | {score:.3%} | {verdict} |"
+    cells = (task, seed, figures["steps"], round(seconds), stack, f"{score:.3%}", verdict)
+    return f"| {' | '.join(map(str, cells))} |"
 
 
 if __name__ == "__main__":

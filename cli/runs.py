@@ -21,7 +21,6 @@ from nsr.cli.terminal import (
     say,
     score_text,
 )
-from nsr.core.analysis.diagnosis.diagnosis import diagnosis_tables
 from nsr.core.analysis.tables import methods, tables
 from nsr.core.experiments.problem_sets import DEFAULT_PROBLEMS
 from nsr.core.pipeline.compose import load_task
@@ -328,6 +327,8 @@ def diagnose(folder: str, as_json: bool, **how: Any) -> None:
 
     Make a run on trees with --trace. -o and --kb name its files again, and set caps for --shrink.
     """
+    from nsr.core.analysis.diagnosis.diagnosis import diagnosis_tables
+
     registry = arguments.load_registry()
     with redirect_stdout(sys.stderr):  # What a plugin prints is not a result.
         diagnosis = nsr.diagnose(folder, **how, registry=registry)

@@ -1,4 +1,4 @@
-"""Draws the README's figure from the folder of a run of learned-stack, with a line for each seed."""
+"""Draws the README's figure from the folder of a run of learned-stack: a line for each seed."""
 
 import sys
 from collections import defaultdict

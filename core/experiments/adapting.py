@@ -159,7 +159,8 @@ def real_names(values: Mapping[str, T], spec: ExperimentSpec, registry: Registry
 
 
 def _solvers_with(key: str, spec: ExperimentSpec, registry: Registry) -> list[str]:
-    names = (each.solver for each in (*spec.training.values(), *spec.pipelines.values()))
+    names = [each.solver for each in spec.pipelines.values()]
+    names += [each.solver for each in spec.training.values()]
     return [
         name
         for name in dict.fromkeys(filter(None, names))

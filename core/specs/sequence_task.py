@@ -138,10 +138,8 @@ class SequenceTask(Task[str, str]):
     check_options: ClassVar[Sequence[Mapping[str, Any]]] = ({"length": "1-6"}, {"length": "7-40"})
     default_parser = "sequences/symbols"
     default_solver = "sequences/exact"
-    record_fields: ClassVar[Sequence[str]] = (
-        "length",
-        HEIGHT_DETAIL,
-    )  # A height would make it a tree.
+    # A height would make it a tree.
+    record_fields: ClassVar[Sequence[str]] = ("length", HEIGHT_DETAIL)
     _has_states: ClassVar[bool] = False
 
     def __init_subclass__(cls, **keywords: Any) -> None:
@@ -149,7 +147,7 @@ class SequenceTask(Task[str, str]):
         super().__init_subclass__(**keywords)
         cls._has_states = cls.step is not SequenceTask.step
         if cls._has_states and cls.step_labels is Task.step_labels:
-            cls.step_labels = SequenceTask._state_labels  # type: ignore[method-assign]
+            cls.step_labels = SequenceTask._state_labels  # type: ignore[method-assign, assignment]
         if cls._has_states and not hasattr(cls, "grammar"):
             cls.grammar = SequenceTask._state_grammar  # type: ignore[attr-defined]
 

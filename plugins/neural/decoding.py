@@ -249,7 +249,7 @@ def fill_blanks(
     rng: Callable[[int], Random] = Random,
 ) -> list[Completion]:
     """Write a token for each blank, in one pass. A blank is ``=``, and the prompt has the first."""
-    prompts, done = [each._replace(likely=each.room) for each in prompts], {}
+    prompts, done = [each._replace(likely=each.room) for each in prompts], dict[int, Completion]()
     for batch in _batches(model, prompts, range(len(prompts)), with_blanks=True):
         room = prompts[batch[0]].room
         tokens = torch.from_numpy(np.array([prompts[i].tokens for i in batch], np.int64))

@@ -350,7 +350,8 @@ class SequenceSolver(NetworkSolver, Steppable):
     def _novelty(self, problem: Any, question: Sequence[str]) -> str | None:
         """Say how a problem lies beyond the training data, if it does."""
         config, trained = self.config, self.config.trained_height
-        if trained is not None and (height := self.task.to_tree(problem).height) > trained:
+        trees = cast(nsr.Decomposable, self.task)
+        if trained is not None and (height := trees.to_tree(problem).height) > trained:
             return f"of height {height}, but was trained up to height {trained}"
         if config.unseen_tokens and (unseen := set(config.unseen_tokens).intersection(question)):
             return f"with {' '.join(sorted(unseen))}, which it never met in training"

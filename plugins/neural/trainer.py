@@ -144,7 +144,8 @@ class Training:
             steps=steps,
         )
         usual = {"learning_rate": options.learning_rate, "save_seconds": options.save_seconds}
-        found = fit(model, objective, header, job, **usual | {"device": self.device} | how)
+        how = usual | {"device": self.device} | how
+        found = fit(model, objective, header, job, **how)
         model.eval()
         with self.device.autocast(), torch.no_grad():
             return found and found | dict(figures())

@@ -94,9 +94,7 @@ def _stores_answers(subject: TaskSubject) -> Iterator[str]:
 
 def _abilities_agree(subject: TaskSubject) -> Iterator[str]:
     task: Any = subject.parser.task
-    has_trees, has_tokens, has_prompts = (
-        isinstance(task, each) for each in (Decomposable, Tokenizable, Promptable)
-    )
+    has_trees, has_prompts = (isinstance(task, each) for each in (Decomposable, Promptable))
     for problem, answer in subject.solved:
         returned = {}
         if has_trees:
@@ -106,7 +104,7 @@ def _abilities_agree(subject: TaskSubject) -> Iterator[str]:
             returned["answer_tree and from_tree"] = task.reference(
                 task.from_tree(task.answer_tree(answer))
             )
-        if has_tokens and {*task.encode_problem(problem)} <= {*task.vocabulary()}:
+        if _has_tokens(task, problem):
             returned["encode_answer and decode_answer"] = task.decode_answer(
                 task.encode_answer(answer)
             )
@@ -123,11 +121,15 @@ def _abilities_agree(subject: TaskSubject) -> Iterator[str]:
 def _states_the_length(subject: TaskSubject) -> Iterator[str]:
     task: Any = subject.parser.task
     is_exact = isinstance(task, SequenceTask) and not task.terminated
-    for problem, answer in subject.solved if isinstance(task, Tokenizable) else ():
-        if (most := subject.parser.task.answer_length(problem)) is not None:
+    for problem, answer in subject.solved:
+        if _has_tokens(task, problem) and (most := task.answer_length(problem)) is not None:
             size = len(task.encode_answer(answer))
             if size > most or (is_exact and size < most):
                 yield f"it gives {most} for {shown(problem)}, whose answer has {size}"
+
+
+def _has_tokens(task: Any, problem: Any) -> bool:
+    return isinstance(task, Tokenizable) and {*task.encode_problem(problem)} <= {*task.vocabulary()}
 
 
 def _round_trips(subject: TaskSubject) -> Iterator[str]:
@@ -172,14 +174,14 @@ TASK_RULES = (
         _stores_answers,
     ),
     Rule(
-        "its abilities keep the answer",
-        "make each of the two methods undo the other",
-        _abilities_agree,
-    ),
-    Rule(
         "answer_length fits its answers",
         "count the answer's tokens; a SequenceTask may give more only if it sets terminated",
         _states_the_length,
+    ),
+    Rule(
+        "its abilities keep the answer",
+        "make each of the two methods undo the other",
+        _abilities_agree,
     ),
 )
 PARSER_RULES = (

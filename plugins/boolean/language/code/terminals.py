@@ -40,8 +40,12 @@ _STATEMENTS = {"if", "elif", "while", "return", "assert"}
 _CHANGES = re.compile(r"\+\+|--|(?:[-+*/%&|^@:?]+|<<|>>>?)=")
 # Round brackets that hold one of these are a tuple, a generator or a function.
 _NOT_A_GROUP = {",", "for", "=>"}
-_RIVALS = dict.fromkeys(("&&", "||"), ("and", "or", "not")) | {"not": ("&&", "||", "!")}
-_RIVALS |= dict.fromkeys(("and", "or"), ("&&", "||")) | {"!": ("not",)}
+_RIVALS = {
+    **dict.fromkeys(("&&", "||"), ("and", "or", "not")),
+    **dict.fromkeys(("and", "or"), ("&&", "||")),
+    "not": ("&&", "||", "!"),
+    "!": ("not",),
+}
 # What can both follow template arguments and start the right side of a comparison.
 _AFTER_TEMPLATE = {"::", "(", "[", "{", "-", "+", "*", "&"}
 

@@ -157,7 +157,7 @@ def _mixed_stack(network: StackRnn, tokens: Tensor) -> Stack:
         nonlocal stack
         moved = next(by_time).view(-1, *moves.shape[1:]).bmm(torch.cat([state[:, None], stack], 1))
         seen, stack = moved.split([2, _SLOTS], 1)
-        return seen.flatten(1)
+        return torch.flatten(seen, 1)
 
     return move
 

@@ -213,7 +213,7 @@ class MasteryObjective:
 
     @torch.no_grad()
     def _is_wrong(self, states: Tensor, batch: Batch) -> Tensor:
-        chosen = self._network.answer(states).argmax(-1)
+        chosen: Tensor = self._network.answer(states).argmax(-1)
         return ((chosen != batch.answers) & (batch.answers != NO_LABEL)).any(0)
 
     @torch.no_grad()
@@ -272,7 +272,7 @@ def train(task: Any, options: StackRnnTrainingOptions, job: nsr.TrainingJob) -> 
     )
     network = training.build(lambda: StackRnn(config))
     steps = training.steps(6000 if options.cell == "product" else 3000)
-    mistakes = grammar and partial(_mistakes, task, grammar, network, config, examples)
+    mistakes = partial(_mistakes, task, grammar, network, config, examples) if grammar else None
     common = network, examples, options, steps, job.seed, mistakes
     objective: MasteryObjective | MixingObjective
     if options.cell == "product":

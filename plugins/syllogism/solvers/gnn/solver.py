@@ -141,7 +141,7 @@ class GnnSolver(Selector):
         judged = self.model.judge(states[ends].flatten(1), quantifiers, asked).float()
         each_own = judged.split([len(bases[row]) for row in valid])
         for row, logits, taken in zip(valid, each_own, rounds.tolist(), strict=True):
-            selections[row] = Selection(True, *positions(logits[None]))
+            selections[row] = Selection(True, positions(logits[None])[0])
             works[row] = Work(taken, min(works[row].margin, logits.abs().min().item()))
         return selections, works
 

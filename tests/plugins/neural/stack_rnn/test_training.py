@@ -4,9 +4,9 @@ from types import SimpleNamespace
 
 import pytest
 import torch
+from fixtures import dyck
 
 import nsr
-from fixtures import dyck
 from nsr.plugins.neural.checkpoints import Checkpoint
 from nsr.plugins.neural.machines.grammar import Grammar, Sampler
 from nsr.plugins.neural.models.stack_rnn import examples, training
