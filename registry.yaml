@@ -68,6 +68,16 @@ superseded:
   plugins/neural/models/stack_rnn/trained/boolean.safetensors: plugins/boolean/stack-rnn.safetensors
   plugins/neural/models/stack_rnn/trained/arithmetic.safetensors: plugins/tree_tasks/stack-rnn.safetensors
   plugins/syllogism/solvers/gnn/gnn.safetensors: plugins/syllogism/solvers/gnn/gnn-1.safetensors
+  plugins/boolean/experiments/depth-curve.yaml:
+    plugins/boolean/experiments/depth-curve-1.yaml
+  plugins/boolean/experiments/llm-fine-tuning-variables.yaml:
+    plugins/boolean/experiments/llm-fine-tuning-variables-1.yaml
+  plugins/neural/experiments/learned-stack.yaml:
+    plugins/neural/experiments/learned-stack-1.yaml
+  plugins/syllogism/experiments/syllogism-redundant.yaml:
+    plugins/syllogism/experiments/syllogism-redundant-1.yaml
+  plugins/syllogism/experiments/syllogism-removed.yaml:
+    plugins/syllogism/experiments/syllogism-removed-1.yaml
 
 pipelines:
   boolean-recursive:

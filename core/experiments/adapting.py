@@ -6,6 +6,7 @@ solver at hand. They are spelt out here, so the plan meets only real names.
 
 import logging
 from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
 from typing import Any, TypeVar
 
 from nsr.core.pipeline.compose import load_task
@@ -17,6 +18,7 @@ from nsr.core.registry.files import (
     OptionTable,
     PipelineSpec,
     Training,
+    validate,
 )
 from nsr.core.registry.registry import Registry
 from nsr.core.values.contracts import CHECKPOINT_OPTION
@@ -28,6 +30,14 @@ log = logging.getLogger(__name__)
 SOLVER = "solver"
 
 T = TypeVar("T")
+
+
+def at_size(spec: ExperimentSpec, size: str | None, name: str, path: Path) -> ExperimentSpec:
+    if size is None:
+        return spec
+    if size not in spec.sizes:
+        raise NsrError(f"{name} has no size '{size}'; {suggest(size, spec.sizes)}")
+    return validate(ExperimentSpec, f"{path}, size {size}", spec.at_size(size))
 
 
 def on_tasks(spec: ExperimentSpec, tasks: Sequence[str], registry: Registry) -> ExperimentSpec:
@@ -61,8 +71,14 @@ def on_tasks(spec: ExperimentSpec, tasks: Sequence[str], registry: Registry) -> 
     return only_pipelines(spec.model_copy(update=changes), pipelines)
 
 
-def only_pipelines(spec: ExperimentSpec, labels: Collection[str]) -> ExperimentSpec:
+def only_pipelines(
+    spec: ExperimentSpec, labels: Collection[str], experiment: str = "it"
+) -> ExperimentSpec:
     """Keep these pipelines, and only what bears on them."""
+    for label in labels:
+        if label not in spec.pipelines:
+            hint = suggest(label, map(repr, spec.pipelines))
+            raise NsrError(f"{experiment} has no pipeline '{label}'; {hint}")
     kept = {label: each for label, each in spec.pipelines.items() if label in labels}
     series = {*kept, *(f"{k}, {name}" for k, each in kept.items() for name in each.trained)}
     trained = {name for each in kept.values() for name in each.trained}

@@ -2,8 +2,8 @@
 
 import logging
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, nullcontext
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -25,7 +25,6 @@ from nsr.core.registry.settings import parse_settings
 from nsr.core.specs.options import read_axis
 from nsr.core.specs.solver import ignore_progress
 from nsr.core.values.errors import NsrError
-from nsr.core.values.text import suggest
 from nsr.core.values.types import FilePath
 
 log = logging.getLogger(__name__)
@@ -45,10 +44,12 @@ class Experiment:
         [{'boolean.depth': 2}, {'boolean.depth': 4}]
     """
 
-    def __init__(self, name: str, plan: Plan) -> None:
+    def __init__(
+        self, name: str, plan: Plan, earlier: Callable[[], Iterable[Plan]] = tuple
+    ) -> None:
         self.name = name
         self.registry = plan.registry
-        self._plan = plan
+        self._plan, self._earlier = plan, earlier
 
     @classmethod
     def load(
@@ -99,27 +100,29 @@ class Experiment:
                 spec = validate(ExperimentSpec, path, data, nodes)
         else:
             path, spec = registry.experiment(name)
-        if size is not None:
-            if size not in spec.sizes:
-                raise NsrError(f"{name} has no size '{size}'; {suggest(size, spec.sizes)}")
-            spec = validate(ExperimentSpec, f"{path}, size {size}", spec.at_size(size))
         options, only, tasks = options or {}, _listed(only), _listed(tasks)
-        if tasks:
-            spec = adapting.on_tasks(spec, tasks, registry)
-        for solver in _listed(solvers):
-            spec = adapting.with_solver(spec, solver, options, registry)
-        for label in only:
-            if label not in spec.pipelines:
-                hint = suggest(label, map(repr, spec.pipelines))
-                raise NsrError(f"{name} has no pipeline '{label}'; {hint}")
-        spec = adapting.spelt_out(adapting.only_pipelines(spec, only) if only else spec, registry)
-        changes: dict[str, Any] = {"seeds": _listed(seeds) or spec.seeds}
-        if kb is not None:
-            changes["kb"] = os.fspath(Path(kb).expanduser().absolute())
-        spec = validate(ExperimentSpec, name, spec.model_dump() | changes)
-        options = adapting.real_names(options, spec, registry)
-        axes = _axes(adapting.real_names(sweep or {}, spec, registry), options)
-        return cls(name, Plan(spec, path, registry, options, axes, is_part=bool(only or tasks)))
+
+        def plan(path: Path, spec: ExperimentSpec) -> Plan:
+            spec = adapting.at_size(spec, size, name, path)
+            spec = adapting.on_tasks(spec, tasks, registry) if tasks else spec
+            for solver in _listed(solvers):
+                spec = adapting.with_solver(spec, solver, options, registry)
+            spec = adapting.only_pipelines(spec, only, name) if only else spec
+            spec = adapting.spelt_out(spec, registry)
+            changes: dict[str, Any] = {"seeds": _listed(seeds) or spec.seeds}
+            if kb is not None:
+                changes["kb"] = os.fspath(Path(kb).expanduser().absolute())
+            spec = validate(ExperimentSpec, name, spec.model_dump() | changes)
+            values = adapting.real_names(options, spec, registry)
+            axes = _axes(adapting.real_names(sweep or {}, spec, registry), values)
+            return Plan(spec, path, registry, values, axes, is_part=bool(only or tasks))
+
+        def earlier() -> Iterator[Plan]:
+            for then in (then for now, then in registry.superseded() if now == path):
+                with suppress(NsrError):  # The arguments name something that it lacks.
+                    yield plan(then, validate(ExperimentSpec, then, *read_yaml(then)))
+
+        return cls(name, plan(path, spec), earlier)
 
     @classmethod
     def of_pipeline(
@@ -232,7 +235,7 @@ class Experiment:
         if plan.registry.has_classes and (scheduler or (jobs or 1) > 1):
             raise NsrError("workers cannot import a class that no plugin announces")
         if old := check_folder(folder):
-            plan = plan.under(as_it_was(plan.registry, old.cells, old.defaults))
+            plan = self._as_it_began(old)
         else:
             self._refuse_ignored_options()
         _check_trainings(plan, folder, is_new=old is None)
@@ -247,6 +250,14 @@ class Experiment:
                 runner.check_finished()
             else:
                 runner.run(start())
+
+    def _as_it_began(self, old: Manifest) -> Plan:
+        """Give the plan under a run's own defaults, and from its own file if that is superseded."""
+        registry = as_it_was(self.registry, old.cells, old.defaults)
+        for each in self._earlier():
+            if not Manifest.of(self.name, plan := each.under(registry)).changes_from(old):
+                return plan
+        return self._plan.under(registry)
 
     def _refuse_ignored_options(self) -> None:
         if self._plan.ignored_options:

@@ -4,7 +4,7 @@ import copy
 import itertools
 import logging
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -84,15 +84,15 @@ class Registry:
                     extended.components.append(ComponentInfo(kind, _CLASSES, name, "", (), choice))
         return extended
 
+    def superseded(self) -> Iterator[tuple[Path, Path]]:
+        """Yield each file that took another's place, with that earlier file."""
+        for path, file in self._files:
+            for current, replaced in file.superseded.items():
+                yield from ((path.parent / current, path.parent / each) for each in replaced)
+
     def as_it_was(self, defaults: OptionTable, was_used: Callable[[Path], bool]) -> "Registry":
         """Give a registry with a run's earlier defaults, and the superseded files that it used."""
-        restored = {
-            path.parent / current: (path.parent / earlier).absolute()
-            for path, file in self._files
-            for current, replaced in file.superseded.items()
-            for earlier in replaced
-            if was_used(path.parent / earlier)
-        }
+        restored = {now: then.absolute() for now, then in self.superseded() if was_used(then)}
         if not (restored or defaults):
             return self
         other = copy.copy(self)

@@ -37,3 +37,10 @@ pipelines:
 report:
   baseline: lstm
   labels: {stack-rnn: learned stack, lstm: LSTM}
+sizes:
+  large:
+    n: 1000
+    training:
+      stack-rnn: {steps: &more 100000}
+      lstm: {steps: *more, options: {lstm: {width: 256}}}
+      transformer: {steps: *more, options: {transformer: {layers: 5, width: 128}}}

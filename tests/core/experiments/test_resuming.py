@@ -188,3 +188,19 @@ def test_a_solver_that_prints_and_exits_spoils_one_problem(cli, tmp_path, monkey
     lines = json_lines(result.stdout)
     assert sum(line.get("correct", line.get("status") == "correct") for line in lines) == 2
     assert "SystemExit: no model" in result.stderr
+
+
+def test_a_run_goes_on_with_the_description_that_it_began_with(write, tmp_path):
+    write("first.yaml", "{task: boolean, n: 3, pipelines: {a: {solver: exact}}}")
+    write("second.yaml", "{task: boolean, n: 4, pipelines: {a: {}, b: {solver: exact}}}")
+    before = nsr.Registry(write("before.yaml", "experiments: {mine: first.yaml}"))
+    after = "{experiments: {mine: second.yaml}, superseded: {second.yaml: first.yaml}}"
+    after = nsr.Registry(write("after.yaml", after))
+    nsr.Experiment.load("mine", registry=before).run(tmp_path / "old")
+    records = tmp_path / "old" / "records.jsonl"
+    records.write_text(records.read_text().splitlines(keepends=True)[0])
+    for folder, count in (("old", 3), ("new", 8), ("new", 8)):
+        nsr.Experiment.load("mine", registry=after).run(tmp_path / folder)
+        assert count_lines(tmp_path / folder) == count
+    with pytest.raises(nsr.NsrError, match="the grid was"):
+        nsr.Experiment.load("mine", only=["b"], registry=after).run(tmp_path / "old")
