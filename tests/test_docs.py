@@ -38,7 +38,10 @@ def test_python_sessions(page, tmp_path, monkeypatch):
 def test_shell_sessions(cli, example, monkeypatch):
     monkeypatch.chdir(ROOT)
     command, _, shown = example.partition("\n")
-    assert cli(*shlex.split(command)).stdout.strip() == shown.strip()
+    printed = cli(*shlex.split(command)).stdout.strip()
+    is_shortened = shown.startswith("...\n")
+    shown = shown.removeprefix("...\n").rstrip()
+    assert (printed[-len(shown) :] if is_shortened else printed) == shown
 
 
 def test_the_example_experiment_plans(write):

@@ -202,5 +202,5 @@ def test_a_run_goes_on_with_the_description_that_it_began_with(write, tmp_path):
     for folder, count in (("old", 3), ("new", 8), ("new", 8)):
         nsr.Experiment.load("mine", registry=after).run(tmp_path / folder)
         assert count_lines(tmp_path / folder) == count
-    with pytest.raises(nsr.NsrError, match="the grid was"):
+    with pytest.raises(nsr.NsrError, match="n was 3 and is now 4"):
         nsr.Experiment.load("mine", only=["b"], registry=after).run(tmp_path / "old")
