@@ -192,7 +192,10 @@ class Chart:
         values = {value_text(value): value for value in map(self.value, rows)}
         # A pipeline that lacks the option on this axis is the same all along it.
         self._along: list[Any] = []
-        if is_option(self.field) and self.field not in self.report.columns and len(values) > 1:
+        having = {row["pipeline"] for row in rows if self.value(row) is not None}
+        is_null_swept = any(row["pipeline"] in having for row in rows if self.value(row) is None)
+        may_lack = is_option(self.field) and self.field not in self.report.columns
+        if may_lack and len(values) > 1 and not is_null_swept:
             values.pop("null", None)
             self._along = list(values.values())
         self.is_numeric = all(type(value) in (int, float) for value in values.values())

@@ -260,3 +260,12 @@ def test_an_interval_of_partial_credit_holds_the_mean(draw, mean):
         held += low <= mean <= high
         assert low >= wilson(sum(scores), 40)[0]
     assert held >= 0.93 * 400
+
+
+def test_null_can_be_one_of_a_sweeps_values(tmp_path):
+    sweep = {"majority-vote.lead": [1, 2, None]}
+    nsr.Experiment.of_pipeline("parity", strategies=["majority-vote"], sweep=sweep, n=2).run(
+        tmp_path
+    )
+    (axes,) = nsr.Report(tmp_path).figure().axes
+    assert [each.get_text() for each in axes.get_xticklabels()] == ["1", "2", "(none)"]
