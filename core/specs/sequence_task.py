@@ -158,7 +158,13 @@ class SequenceTask(Task[str, str]):
         """What answers are made of. By default, all that ``read`` can give, or else ``symbols``."""
         if not self._has_states:
             return self._problems.symbols
-        return sorted({_text(each) for each in map(self.read, self._moves) if each is not None})
+        texts = sorted({_text(each) for each in map(self.read, self._moves) if each is not None})
+        if (odd := next((each for each in texts if each.split() != [each]), None)) is not None:
+            raise NsrError(
+                f"{type(self).__name__} would answer '{shorten(odd)}'; "
+                "write read, to turn each state into one word or number"
+            )
+        return texts
 
     def draw(self, rng: Random, length: int) -> Iterable[Any]:
         """Draw one problem's symbols. By default each is uniform among those that can come next."""
@@ -243,6 +249,13 @@ class SequenceTask(Task[str, str]):
             raise NsrError(
                 f"{name} answers {shorten(problem)} with {shorten(answer)}, which is not made of "
                 f"{answers.listed}; set its answer_symbols"
+            )
+        # A network would be cut off after one symbol, and that would pass for its own failure.
+        is_single = self._has_states and type(self).answer_length is SequenceTask.answer_length
+        if is_single and len(answers.split(answer)) > 1:
+            raise NsrError(
+                f"{name} answers {shorten(problem)} with {shorten(answer)}, which is several of "
+                "its answer_symbols; make each answer one of them, or write answer_length"
             )
         return answer
 
@@ -345,9 +358,10 @@ class SequenceTask(Task[str, str]):
             if (state := waiting.popleft()) in moves:
                 continue
             if len(moves) == _MOST_STATES:
+                is_set = type(self).answer_symbols is not SequenceTask.answer_symbols
                 raise NsrError(
                     f"{type(self).__name__} has more than {_MOST_STATES:,} states, so it has no "
-                    "grammar for proofs, and must set answer_symbols"
+                    f"grammar for proofs{'' if is_set else ', and must set answer_symbols'}"
                 )
             pairs = ((symbol, self.step(state, symbol)) for symbol in symbols)
             moves[state] = {symbol: after for symbol, after in pairs if after is not None}

@@ -213,8 +213,21 @@ def test_endless_states_have_labels_but_no_grammar():
     own = task(Majority)
     assert own.reference(own.generate(Random(0))) in "01"
     assert own.step_labels("0111") == {0: "0", 1: "0", 2: "1", 3: "1"}
-    with pytest.raises(nsr.NsrError, match="more than 10,000 states"):
+    with pytest.raises(nsr.NsrError, match=r"more than 10,000 states.*for proofs$"):
         own.grammar()
+
+
+@pytest.mark.parametrize(
+    ("members", "message"),
+    [
+        ({"start": "00", "answer_symbols": "01"}, "several of its answer_symbols"),
+        ({"start": ("0", "0"), "step": lambda _, state, bit: (state[1], bit)}, "write read"),
+    ],
+)
+def test_a_state_that_is_not_one_answer_is_named(members, message):
+    last_two = {"symbols": "01", "step": lambda _, state, bit: state[1] + bit}
+    with pytest.raises(nsr.NsrError, match=message):
+        nsr.compose(type("LastTwo", (nsr.SequenceTask,), last_two | members)).solve(["011"])
 
 
 @pytest.mark.parametrize(
