@@ -28,7 +28,7 @@ from nsr.core.values.types import FilePath
 _TRAINING_STEPS = 2
 _LOADS, _TAKES = "it loads", "it takes some problem"
 _LOADING_ADVICE = "put right what that says; --debug shows where an exception arose"
-_TAKING_ADVICE = "set the task's options (-o) or --kb so that it generates problems which fit"
+_TAKING_ADVICE = "choose --task, its options (-o) or --kb, so that the problems fit"
 
 
 def check_plugin(
@@ -102,9 +102,17 @@ class _Kit:
             tasks = self._tasks_of(component)
             if not (tasks or self._task):
                 raise NsrError("no installed task is one that it serves")
+            refusals, takes_some = [], False
             for task in (each for each in tasks if each.load().check_options):
                 where = label if component.kind == "task" else f"{label} on {task.name}"
-                yield from self._check_on(component, task, where)
+                for check in self._check_on(component, task, where):
+                    if check.rule == _TAKES and not component.tasks:
+                        refusals.append(check)
+                    else:
+                        takes_some = True
+                        yield check
+            # A trained model names no task, and has the tokens of only some.
+            yield from () if takes_some else refusals
         except NsrError as error:
             yield Check(label, _LOADS, str(error), _LOADING_ADVICE)
 

@@ -101,3 +101,17 @@ def test_an_unknown_name_gets_the_nearest(cli):
 def test_a_task_that_it_does_not_serve_is_no_pass():
     with pytest.raises(nsr.NsrError, match="serves the task boolean"):
         nsr.check_plugin("prover", task="boolean")
+
+
+def test_a_trained_model_need_take_only_the_tasks_whose_tokens_it_has(cli, write):
+    plugin = """
+import nsr
+from recurrent_networks import Turning
+
+@nsr.hookimpl
+def nsr_solvers():
+    return [nsr.Entry("turning", "", Turning)]
+"""
+    result = cli("plugin", "check", path := write("mine.py", plugin))
+    assert ("turning on parity" in result.stdout, result.exit_code) == (True, 0)
+    assert "refuses every problem" in cli("plugin", "check", path, "--task", "boolean").stdout
