@@ -187,9 +187,12 @@ class _ModuleSolver(_TrainedSolver):
     def _last_logits(self, tokens: Tensor) -> Tensor:
         with self.hardware.autocast():
             output = self.model(tokens.to(self.hardware.torch_device))
-        logits: Tensor = (
-            output[0] if isinstance(output, tuple) else getattr(output, "logits", output)
-        )
+        if isinstance(output, Mapping):
+            output = output.get("logits", output)
+        logits = output[0] if isinstance(output, tuple) else getattr(output, "logits", output)
+        if not isinstance(logits, Tensor):
+            kind = type(logits).__name__
+            raise nsr.NsrError(f"the module of {self._label} gave a {kind}, and not its logits")
         if logits.dim() == 3 and logits.shape[:2] == tokens.shape:
             return logits[:, -1]
         return logits

@@ -62,7 +62,13 @@ def statuses(task, solver, texts=TEXTS, **own):
 @on_each_device
 @pytest.mark.parametrize(
     "output",
-    [lambda x: x, lambda x: x[:, -1], lambda x: (x, None), lambda x: SimpleNamespace(logits=x)],
+    [
+        lambda x: x,
+        lambda x: x[:, -1],
+        lambda x: (x, None),
+        lambda x: SimpleNamespace(logits=x),
+        lambda x: {"logits": x},
+    ],
 )
 def test_a_classifier_answers_in_order(output, device):
     solver = classifier(lambda tokens: output(counts_ones(tokens)))
@@ -127,6 +133,7 @@ def recurrent(**methods):
         (classifier(tokens="010"), "name something twice"),
         (classifier(answers="012"), r"shape \[2, 2\].*makes \[2, 3\]"),
         (classifier(answers=["even", "odd"]), "none of the `answers`"),
+        (classifier(lambda tokens: {"scores": tokens}), "gave a dict, and not its logits"),
         (classifier(before=["<s>"]), "lack <s>"),
         (classifier(load=lambda self: {}), "must return a torch.nn.Module"),
         (classifier(load=lambda self: torch.load(self.options.checkpoint)), "option checkpoint"),
