@@ -154,6 +154,10 @@ class Trials:
 def _smaller(tokens: Tokens, size: int) -> Iterator[Tokens]:
     """Drop about ``size`` repeats from one run or from two, or drop or keep that many tokens."""
     names = list(dict.fromkeys(tokens))
+    # A state that drifts with some tokens needs none of the others, wherever they stand.
+    for name in names[:_BATCH] if size == len(tokens) > _SHORT else ():
+        yield tuple(each for each in tokens if each != name)
+        yield (name,) * tokens.count(name)
     letters = {name: chr(number) for number, name in enumerate(names)}
     parts = list(repeats("".join(map(letters.__getitem__, tokens))))
     longest = heapq.nlargest(4, range(len(parts)), key=lambda n: parts[n][1])

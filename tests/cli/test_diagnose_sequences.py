@@ -4,6 +4,7 @@ import pytest
 import torch
 
 import nsr
+from nsr.core.analysis.diagnosis.diagnosis import _smallest
 from nsr.plugins.neural import CausalSolver, ClassifierSolver
 from recurrent_networks import trapped, turning
 from scripted_server import Says
@@ -149,6 +150,18 @@ def test_a_shorter_input_without_an_answer_leaves_the_shortest_unproved(tmp_path
 
     (row,) = diagnosed(tmp_path, "parity", Picky, [9], n=1, shrink=1).counterexamples
     assert (row["length"], row["shortest"]) == (4, False)
+
+
+def test_a_drift_shrinks_to_the_token_that_causes_it(tmp_path):
+    solver = wrong_if(lambda problem: problem.count("1") >= 700)
+    (row,) = diagnosed(tmp_path, "parity", solver, [1600], n=1, shrink=1).counterexamples
+    assert (row["smallest"], row["finished"]) == ("1" * 700, True)
+
+
+def test_a_long_failure_with_no_pattern_shows_its_two_ends():
+    text = f"{3**400:b}"
+    assert _smallest({"smallest": text}) == text
+    assert _smallest({"smallest": "1" * 700}) == '"1" \N{MULTIPLICATION SIGN} 700'
 
 
 class Echo(CausalSolver):

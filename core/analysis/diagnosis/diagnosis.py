@@ -290,7 +290,7 @@ def diagnosis_tables(diagnosis: Diagnosis) -> Iterator[Table]:
             "Smallest failures",
             diagnosis.counterexamples,
             {name: _by(name) for row in diagnosis.counterexamples for name in row["by"]}
-            | {"record": _field("id"), "shrunk to": lambda row: compact(row["smallest"])}
+            | {"record": _field("id"), "shrunk to": _smallest}
             | {"length": _length, **answers, "tries": _tries},
             None,
         ),
@@ -340,6 +340,11 @@ def _text(value: Any) -> str:
     if type(value) is int:
         return f"{value:,}"
     return "" if value is None else shorten(value_text(value), _TEXT_SHOWN)
+
+
+def _smallest(row: Row) -> str:
+    """Where even the compact form is too long, the input's own two ends say more."""
+    return short if len(short := compact(row["smallest"])) <= _TEXT_SHOWN else str(row["smallest"])
 
 
 def _field(name: str) -> Callable[[Row], Any]:
