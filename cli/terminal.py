@@ -97,7 +97,17 @@ def say(message: str, style: str = "") -> None:
 
 
 class LogHandler(logging.Handler):
+    """Of the messages with one ``topic`` it shows the first, as a run has one for each cell."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._topics: set[str] = set()
+
     def emit(self, record: logging.LogRecord) -> None:
+        if topic := getattr(record, "topic", None):
+            if topic in self._topics:
+                return
+            self._topics.add(topic)
         if record.levelno >= logging.WARNING:
             say(f"warning: {record.getMessage()}", "yellow")
         else:

@@ -344,7 +344,8 @@ class SequenceSolver(NetworkSolver, Steppable):
             return SEEN_IN_TRAINING if self.config.saw_domain else frozenset()
         if not self._has_warned:
             self._has_warned = True
-            log.warning("%s was given a problem %s", self.command_name, cause)
+            topic = {"topic": f"{self.command_name} beyond its training"}
+            log.warning("%s was given a problem %s", self.command_name, cause, extra=topic)
         return BEYOND_TRAINING
 
     def _novelty(self, problem: Any, question: Sequence[str]) -> str | None:

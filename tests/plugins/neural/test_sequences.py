@@ -193,3 +193,9 @@ def test_the_learned_stack_needs_only_tokens(tmp_path, task, labels):
     (record,) = nsr.compose(task, parser=Text, solver="stack-rnn", options=options).solve("01" * 9)
     assert (figures["labels"], record.answer in "01") == (labels, True)
     assert record.marks == ("beyond-training",)
+
+
+def test_a_run_warns_once_of_a_network_beyond_its_training(cli, tmp_path):
+    sweep = ["--sweep", "parity.length=41,42", "-n", 2, "--out", tmp_path, "--json"]
+    result = cli("eval", "--task", "parity", "--solver", "lstm", *sweep)
+    assert result.stderr.count("but was trained") == 1
