@@ -17,7 +17,7 @@ import nsr
 from nsr.plugins.neural.data import BOS, EOS, EQUALS, SequenceConfig
 from nsr.plugins.neural.decoding import Cache, IncrementalNetwork, logit_margin, next_logits
 from nsr.plugins.neural.machines.automaton import Array, automaton_of
-from nsr.plugins.neural.machines.grammar import Grammar, Sampler
+from nsr.plugins.neural.machines.grammar import Grammar, Sampler, check_values
 from nsr.plugins.neural.machines.search import LONGEST, SteppedSearch
 
 log = logging.getLogger(__name__)
@@ -111,6 +111,7 @@ class Steppable:
             return None
         if not (self.recurrence and (automaton := automaton_of(self._grammar))):
             return iter(())
+        check_values(self.task)
         search = SteppedSearch(self.recurrence, self._grammar, automaton, seed, self._longest())
         return search.run(budget)
 

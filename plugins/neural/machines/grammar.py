@@ -141,3 +141,17 @@ class Sampler:
     def _fitting_lengths(self, symbols: tuple[str, ...], depth: int, length: int) -> list[int]:
         rest = self._rest(symbols[1:], depth)
         return sorted(own for own in self._lengths[depth][symbols[0]] if length - own in rest)
+
+
+def check_values(task: Any) -> None:
+    """A check trusts the grammar for the truth, while ``solve`` is graded by the task itself."""
+    grammar, rng = Grammar(task.grammar()), Random(0)
+    sampler = Sampler(grammar, 6, 40)
+    drawn = (sampler.draw(rng) for _ in range(200))
+    for tokens, number, _ in sorted(drawn, key=lambda each: len(each.tokens)):
+        value, right = grammar.values[number], task.reference(task.read_tokens(tokens))
+        if value != right:
+            raise nsr.NsrError(
+                f"the grammar of {task.name} gives {nsr.shorten(' '.join(tokens))} the value "
+                f"{value!r}, but the task answers {right!r}; make the two agree"
+            )

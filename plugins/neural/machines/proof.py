@@ -16,7 +16,7 @@ from itertools import accumulate, count
 from typing import Any, NamedTuple
 
 import nsr
-from nsr.plugins.neural.machines.grammar import Grammar
+from nsr.plugins.neural.machines.grammar import Grammar, check_values
 from nsr.plugins.neural.machines.machine import POP, PUSH, Machine, State, advance
 
 Tokens = tuple[str, ...]
@@ -184,6 +184,7 @@ def prove(machine: Machine, answers: Sequence[Any], task: Any, grammar: Grammar)
     if unknown := grammar.tokens.difference(machine.actions):
         why = f"the network has no token for {nsr.shorten(' '.join(sorted(unknown)))}"
         return nsr.Proof(scope="all", covers=_COVERS, checked=0, unit="cases", undecided=why)
+    check_values(task)
     search = Search(machine, grammar)
     can_end = machine.is_finite and search.is_balanced
     wrong = None

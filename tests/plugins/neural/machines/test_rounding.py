@@ -11,6 +11,7 @@ from torch import nn
 import nsr
 from nsr.plugins.neural import SequenceSolver
 from nsr.plugins.neural.machines.rounding import RoundStates
+from nsr.plugins.sequences.regular import Parity
 from recurrent_networks import Turning, tabled, turning
 
 pytestmark = pytest.mark.slow
@@ -161,3 +162,13 @@ def test_the_shipped_lstm_scores_100_percent_is_broken_and_is_proved():
     assert [each.solve([text])[0].status for each in (alone, mended)] == ["wrong", "correct"]
     assert nsr.certify(mended).holds
     assert mended.solve(["1" + "0" * 100_000])[0].answer == "1"
+
+
+@pytest.mark.parametrize("strategies", [[], ["round-states"]])
+def test_a_grammar_that_disagrees_with_its_task_gets_no_verdict(strategies):
+    class Torn(Parity):
+        def answer(self, symbols):
+            return super().answer(symbols[:6])
+
+    with pytest.raises(nsr.NsrError, match=r"the value '.', but the task answers '.'"):
+        nsr.certify(nsr.compose(Torn, solver=Turning, strategies=strategies))
