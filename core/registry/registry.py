@@ -114,6 +114,10 @@ class Registry:
                     f"the {kind} {name.partition('/')[2]} was given as a class, so it is found "
                     "only from Python, with registry=experiment.registry"
                 )
+            plugin, slash, _ = name.partition("/")
+            if slash and plugin not in (*self.modules, *self.failures):
+                advice = f"install the plugin {plugin}, or give its file with --plugin"
+                raise NsrError(f"unknown {kind} '{name}'; {advice}")
             names = [
                 component.qualified_name if "/" in name else component.name for component in of_kind
             ]

@@ -352,7 +352,7 @@ def _field(name: str) -> Callable[[Row], Any]:
 
 
 def _by(name: str) -> Callable[[Row], Any]:
-    return lambda row: row["by"].get(name)
+    return lambda row: "(none)" if row["by"].get(name, "") is None else row["by"].get(name)
 
 
 def _share(name: str) -> Callable[[Row], str]:

@@ -1,4 +1,4 @@
-summary: The Chomsky hierarchy suite, trained on lengths 1 to 40 and tested on 41 to 500
+summary: The Chomsky hierarchy suite, trained on short strings and tested on long ones
 task:
   # Regular
   - even-pairs

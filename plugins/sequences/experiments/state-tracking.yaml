@@ -1,4 +1,4 @@
-summary: Products in S3, A5 and S5, trained with a label at every position and tested on 41 to 500
+summary: Products in S3, A5 and S5, trained on short ones with a label at every position
 task: permutations
 sweep:
   permutations.group: [S3, A5, S5]

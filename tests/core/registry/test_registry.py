@@ -84,3 +84,8 @@ def test_a_bad_option_names_its_file(write, options, message):
     registry = nsr.Registry(write("r.yaml", f"options: {{boolean: {options}}}"))
     with pytest.raises(nsr.NsrError, match=message):
         nsr.compose("boolean", registry=registry)
+
+
+def test_a_name_from_a_plugin_that_is_not_there_asks_for_the_plugin():
+    with pytest.raises(nsr.NsrError, match="install the plugin mine, or give its file"):
+        nsr.Registry().find("solver", "mine/network")
