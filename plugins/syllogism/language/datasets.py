@@ -129,6 +129,7 @@ class Layout:
         read, hypothesis = self._premises(names), self._hypothesis(names)
         if read:
             unread = [name for each in _PREMISES for name in _usual(names, [each]) if row[name]]
+            unread += [n for n in names if "premis" in n and n not in unread and _reads(row[n])]
         else:
             unread = [name for name in names if hypothesis != [_SYLLOGISM] and _reads(row[name])]
         if unread := [name for name in unread if name not in (*read, *hypothesis)]:

@@ -21,10 +21,14 @@ from nsr.plugins.syllogism.language.terms import Hints, Terms
 from nsr.plugins.syllogism.language.writing import in_english
 from nsr.plugins.syllogism.logic.base import Base
 from nsr.plugins.syllogism.logic.propositions import Proposition
-from nsr.plugins.syllogism.logic.query import Query
+from nsr.plugins.syllogism.logic.query import Query, decide
 
 MAX_LENGTH = 10_000_000
 """The most characters that one problem may have, apart from its knowledge base."""
+_NO_PREMISES = (
+    "this is not a whole problem: it has no premises; put them in the same line, give --kb, "
+    "or name a table's columns with syllogism.premises_column and syllogism.hypothesis_column"
+)
 
 
 class MixedParser(nsr.Parser[Query]):
@@ -43,9 +47,10 @@ class MixedParser(nsr.Parser[Query]):
             sentences, statements = self._read(text)
             _check_order(text, sentences)
             query: Query = self.task.background.query(statements)
-        if not query.base and statements[0].could_be_heading:
-            raise nsr.ParseError("this is not a whole problem: it has no premises", text, 0)
-        self._hints.warn_of_unknown_terms(query)
+        if query.base:
+            self._hints.warn_of_unknown_terms(query)
+        elif decide(query)[0] == "neutral":
+            raise nsr.ParseError(_NO_PREMISES, text, 0)
         return query
 
     def parse_premises(self, text: str) -> tuple[Terms, Base]:

@@ -228,15 +228,8 @@ class Hints:
             if any(term in definition[1:] for definition in base.definitions):
                 continue
             self._warned.add(term)
-            shown = nsr.shorten(term)
-            if base:
-                nearest = nsr.shorten(self.nearest(term, base))
-                log.warning("no premise mentions '%s'; the nearest term is '%s'", shown, nearest)
-            else:
-                advice = (
-                    "each argument or line is a whole problem, so put them before it, or use --kb"
-                )
-                log.warning("no premise mentions '%s', as there are none; %s", shown, advice)
+            shown, nearest = nsr.shorten(term), nsr.shorten(self.nearest(term, base))
+            log.warning("no premise mentions '%s'; the nearest term is '%s'", shown, nearest)
 
     def nearest(self, term: str, base: Base) -> str:
         large = base.shared or base

@@ -86,6 +86,18 @@ def test_a_column_that_may_hold_premises_is_not_dropped_in_silence(cli, write):
     assert len(json_lines(solve(cli, path, premises="context+premise").stdout)) == 2
 
 
+def test_an_oddly_named_premise_is_not_dropped(cli, write):
+    path = write("a.csv", f"premise 1,premise 2 (if any),conclusion\n{FIRST},{SECOND},{THEN}\n")
+    assert "'premise 2 (if any)' may hold premises" in solve(cli, path).stderr
+
+
+@pytest.mark.parametrize("names", [("given", "question"), ("premises", "input")])
+def test_a_question_is_never_answered_without_its_premises(cli, write, names):
+    path = write("a.csv", f"{','.join(names)}\n{BOTH},{THEN}\n")
+    (record,) = json_lines(solve(cli, path).stdout)
+    assert (record["status"], "premises_column" in record["reason"]) == ("invalid", True)
+
+
 def test_a_conclusion_is_never_answered_without_its_premises(cli, write):
     path = write("a.csv", f"left,right,conclusion\n{FIRST},{SECOND},{THEN}\n")
     alone = solve(cli, path)

@@ -36,7 +36,7 @@ def read(text):
     ],
 )
 def test_sentences(text, claim):
-    assert read(text) == [claim]
+    assert read(f"Apq |- {text}")[1:] == [claim]
 
 
 @pytest.mark.parametrize(
@@ -65,6 +65,7 @@ def test_ways_to_write_an_argument(text):
         ("Aab. Most cats are pets. So Aab", 6, "cannot count"),
         ("All cats are not dogs", 1, "write 'No cats are dogs' or 'Not all cats are dogs'"),
         ("Cat facts", 1, "it has no premises"),
+        ("All cats are pets", 1, "it has no premises"),
         ("All cats and dogs are pets", 1, "'and' is outside"),
         ("All pets are cats or dogs", 1, "'or' is outside"),
         ("Some cats are never pets", 1, "'never' is outside"),
