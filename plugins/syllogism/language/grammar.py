@@ -124,6 +124,15 @@ _PAST = Rival("past", "true at all times", "true of the past only")
 def read_english(words: list[str], *, is_question: bool = False) -> Reading:
     """Read a sentence, or raise ``ValueError`` with the cause."""
     words = expanded(words)
+    reading = _whole(words, is_question)
+    stress, predicate = padding.denied_stress(words), reading.claim.predicate
+    if not stress or stress in predicate:
+        return reading
+    stressed = reading.claim._replace(predicate=f"{stress} {predicate}")
+    return reading.against("literal", Reading(stressed, (reading.uses[0], Use.UNKNOWN)))
+
+
+def _whole(words: list[str], is_question: bool) -> Reading:
     if not (denial := _DENIAL.match(_opening(words))):
         reading = _unpadded(words)
         if is_question and lowered(words[0]) in ("any", "anything", "anyone", "anybody"):

@@ -114,6 +114,7 @@ _PLAIN = _rules(
     (rf"^(no .* {_MAIN_BE}) any (?=(?:type|kind|sort|form) of )", r"\1 "),
     (rf"^({_AFFIRMED}.* {_BE}) (?:always|necessarily|inherently|invariably) {_NOUN}", r"\1 "),
     (r" (?:without exception|by definition) $", " "),
+    (rf"( {_BE} .+) (?:too|as well) $", r"\1 "),
     (rf"^((?:no|none|nothing|not a single) .* {_BE}) ever ", r"\1 "),
     (rf" ({_BE}) (?:in no way|by no means|under no circumstances) {_NOUN}", r" \1 never "),
     (rf"^(?:any|all|every|each) (.* {_MAIN_BE}) never ", r"no \1 "),
@@ -163,6 +164,21 @@ _DENIED = _rules(
     (r"^(there (?:is|are|exists?) )?(?:any|even one|(?:even )?a single) ", r"\1some "),
     (r"^any(thing|one|body) ", r"some\1 "),
 )
+
+
+_DENIED_STRESS = re.compile(
+    rf"\b(?:no|not|none|nothing|nobody|never|zero|false|untrue) .*\b(?:{_BE}|can) "
+    r"(certainly|definitely|surely|undoubtedly|undeniably|unquestionably|clearly|obviously|always"
+    r"|necessarily|inherently|invariably|without (?:a )?doubt|by definition"
+    r"|by (?:its |their )?(?:very )?nature) (?!not )",
+    re.I,
+)
+
+
+def denied_stress(words: list[str]) -> str | None:
+    """Find such as "certainly" after a negation, which may deny only the certainty."""
+    found = _DENIED_STRESS.search(" ".join(words[:_MOST_WORDS]))
+    return found[1].lower() if found else None
 
 
 def after_denial(words: list[str]) -> list[str]:

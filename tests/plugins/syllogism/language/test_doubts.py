@@ -144,6 +144,8 @@ def test_an_indefinite_subject_is_no_individual(subject):
         "Dogs are pets. Rex is a dog. So Rex is a pet",
         "Gold is a metal. All gold is yellow. So some metal is yellow",
         "All dogs are brown. So the dog is brown",
+        "All cats are pets too. All pets are tame as well. So all cats are tame",
+        "No spy is certainly loyal. All moles are spies. So no mole is certainly loyal",
         "Every cactus is green. Some plants are cacti. So some plants are green",
         "Each one of the cats is a pet. Tom is a cat. So Tom is a pet",
         "ALL DOGS ARE PETS. Rex is a dog. So Rex is a pet",
@@ -181,6 +183,9 @@ def test_what_follows_in_every_reading_needs_no_option(text):
         ("Tom was a boy. All boys are young. So Tom is young", "all times", "the past"),
         ("Everyone who is big is vain. Rex is big. So Rex is vain", "everything", "people"),
         ("There is a toy gun. So some gun is toy", "Some gun are toy", "'toy gun'"),
+        ("No spy is certainly loyal. So no spy is loyal", "loyal", "certainly loyal"),
+        ("Not all spies are by nature loyal. So some spies are not loyal", "loyal", "by nature"),
+        ("It is false that all cats are always pets. So some cats are not pets", "pets", "always"),
         ("All orcas are called fish. So all orcas are fish", "are fish", "called fish"),
         ("Ann is a single mother. Every single mother is busy. So Ann is busy", "y mo", "e mo"),
         (
