@@ -31,6 +31,8 @@ _ANSWER_NAMES = (
     *("target", "expected", "answer", "correct_answer", "correct answer", "answerkey"),
     *("answers", "gold", "ground_truth", "label"),
 )
+# A label may be a category, and a key or a list another form of the same answer.
+_RIVAL_NAMES = tuple(n for n in _ANSWER_NAMES if n not in ("answerkey", "answers", "label"))
 _ALSO_REPLY_NAMES = ("response", "completion", "output")
 _OPTION_NAMES = ("options", "choices")
 _OPTION_COLUMN = re.compile(r"(?:option|choice)(?!s)[ _]?([a-z]|[0-9]{1,2})")
@@ -121,9 +123,9 @@ class QuestionsTask(nsr.Task[Question, str]):
             label, item = item.reply, replace(item, reply=None)
         columns = {k: v for k, v in item.columns.items() if k != name.casefold()}
         try:
-            if name == "target" and not self.options.answer:
-                _check_one_answer(label, columns)
             problem = self._problem(item.text, label, _answer_text(label, names), columns)
+            if not self.options.answer:
+                _check_one_answer(problem, name, label, columns)
         except ValueError as error:
             return replace(item, label=None, columns=columns, error=str(error))
         return replace(
@@ -266,11 +268,16 @@ def _answer_text(label: Any, names: Sequence[str]) -> str:
     return text
 
 
-def _check_one_answer(target: Any, columns: dict[str, Any]) -> None:
+def _check_one_answer(problem: Question, name: str, label: Any, columns: dict[str, Any]) -> None:
     """A ``target`` may be part of the puzzle, and an ``answer`` a model's. Not so in lm-eval."""
-    other = _as_text(columns.get("answer"))
-    if other and "doc" not in columns and not same(_as_text(target), other):
-        raise ValueError("'target' and 'answer' differ; name the right one with questions.answer")
+    for rival in _RIVAL_NAMES if name and "doc" not in columns else ():
+        other = _as_text(columns.get(rival))
+        forms = (_as_text(label), str(problem.answer))
+        agrees = problem.letter(other) == problem.answer or any(same(x, other) for x in forms)
+        if other and not agrees:
+            raise ValueError(
+                f"'{name}' and '{rival}' differ; name the right one with questions.answer"
+            )
 
 
 def _take_options(columns: dict[str, Any], answer: str) -> dict[str, str]:

@@ -141,6 +141,16 @@ def test_a_row_whose_answer_is_in_doubt_is_invalid():
     assert graded("B", "y", {"a": "x", "b": "y", "c": "", "d": None}).status == "correct"
 
 
+def test_two_columns_of_answers_must_agree():
+    differing = graded(None, "2", {"answer": "3", "correct_answer": "2"})
+    assert "'answer' and 'correct_answer' differ" in differing.reason
+    for columns in (
+        {"answer": "So 1 + 1.\n#### 2", "ground_truth": 2.0, "label": "easy"},
+        {"answer": "B", "gold": "2", "options": ["1", "2"]},
+    ):
+        assert graded(None, "2", columns).status == "correct"
+
+
 def test_an_answer_that_says_more_is_wrong_and_marked():
     records = [
         graded(18, reply) for reply in ("She has 18 eggs.", "18 or 19", "18.5", "-18", "181")
