@@ -135,8 +135,11 @@ class QuestionsTask(nsr.Task[Question, str]):
     def _problem(self, text: str, label: Any, answer: str, columns: dict[str, Any]) -> Question:
         if not text.strip():
             raise ValueError("the question is empty")
-        question = _question(text)
-        if not (options := _take_options(columns, answer)):
+        question, how = _question(text), self.options.answer_is
+        options = _take_options(columns, answer, is_choice=bool(how))
+        if not options and how:
+            options = dict(zip(LETTERS, question.options, strict=False))
+        if not options:
             letter = question.letter(answer)
             return (
                 replace(question, answer=letter) if letter else Question(text.strip(), (), answer)
@@ -145,7 +148,6 @@ class QuestionsTask(nsr.Task[Question, str]):
         if question.options != texts:
             lines = (f"{letter}. {option}" for letter, option in zip(LETTERS, texts, strict=False))
             question = Question("\n".join([question.text, *lines]), texts)
-        how = self.options.answer_is
         if "target_index" in columns and not (how or self.options.answer):  # From lm-eval.
             answer, how = str(columns.pop("target_index")), "from-0"
         right = _right_option(question, list(options), answer, how)
@@ -280,7 +282,7 @@ def _check_one_answer(problem: Question, name: str, label: Any, columns: dict[st
             )
 
 
-def _take_options(columns: dict[str, Any], answer: str) -> dict[str, str]:
+def _take_options(columns: dict[str, Any], answer: str, *, is_choice: bool) -> dict[str, str]:
     """Take the options out of a row's columns, and give them by the row's own names for them."""
     given: Any = next((columns.pop(n) for n in _OPTION_NAMES if _as_text(columns.get(n))), None)
     if given is None:
@@ -290,6 +292,10 @@ def _take_options(columns: dict[str, Any], answer: str) -> dict[str, str]:
         is_chosen = _with_text(tuple(given), answer) or (
             _with_text(tuple(given.values()), answer) and (len(given) > 3 or not number(answer))
         )
+        may_be_position = answer in map(str, range(len(given) + 1)) and not any(
+            map(number, given.values())
+        )
+        is_chosen = is_chosen or is_choice or (may_be_position and len(given) > 2)
         if not is_named and not (is_chosen and {"a", "b"} <= given.keys()):
             return {}
         for name in names.values():

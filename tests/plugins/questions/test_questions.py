@@ -141,6 +141,16 @@ def test_a_row_whose_answer_is_in_doubt_is_invalid():
     assert graded("B", "y", {"a": "x", "b": "y", "c": "", "d": None}).status == "correct"
 
 
+def test_an_answer_may_be_a_position_wherever_the_options_are():
+    cities, numbers = dict(zip("abc", CITIES, strict=True)), {"a": 7, "b": 8, "c": 9, "d": 10}
+    assert "answer_is" in graded("1", "B", cities).reason
+    for columns in (cities, numbers):
+        assert graded("1", "B", columns, answer_is="from-0").status == "correct"
+    item = nsr.Item("Which?\nA. Rome\nB. Paris", label=2, reply="B")
+    (record,) = nsr.grade("questions", [item], options={"questions.answer_is": "from-1"})
+    assert record.status == "correct"
+
+
 def test_two_columns_of_answers_must_agree():
     differing = graded(None, "2", {"answer": "3", "correct_answer": "2"})
     assert "'answer' and 'correct_answer' differ" in differing.reason
