@@ -38,9 +38,10 @@ _OPTION_NAMES = ("options", "choices")
 _OPTION_COLUMN = re.compile(r"(?:option|choice)(?!s)[ _]?([a-z]|[0-9]{1,2})")
 _LETTERED = re.compile(r"\(?([A-Za-z])\s?[).:]\s+(\S.*)", re.S)
 _LETTER = re.compile(
-    r"(?:(?:option|choice) )?(?:[(\[]?([A-Z])[)\].:]?|\(?([A-Z])(?:[).:]| -| ?(?=\()) ?(.+))",
+    r"(?:(?:option|choice) )?(?:[(\[]?([A-Z])[)\].:]?|\(?([A-Z])(?:[).:,]| -| ?(?=\()) ?(.+))",
     re.I | re.S,
 )
+_LETTER_LAST = re.compile(r"(.+) \((?:[Oo]ption )?([A-Z])\)")
 _ANOTHER_LETTER = re.compile(
     r"(?:\b(?:or|and) |[,/] ?)\(?[A-Z](?:[).]|\W*$)|\. \(?[A-Z][).] ", re.M
 )
@@ -67,6 +68,8 @@ class Question:
             return letter
         if named := _with_text(self.options, answer):
             return named
+        if (last := _LETTER_LAST.fullmatch(unwrapped(answer))) and last[2] in letters:
+            return last[2] if same(last[1], self.options[letters.index(last[2])]) else None
         if not found or letter not in letters:
             return None
         rest = re.sub(r"\A\((.*)\)\Z", r"\1", found[3])

@@ -110,9 +110,10 @@ def test_reading_a_reply(reply, answer):
 @pytest.mark.parametrize("answer", ["B", "paris"])
 def test_options(columns, answer):
     right = ["B", "(b)", "Paris.", "B. Paris", "Answer: (B) Paris", "B. It is the capital."]
-    others = ["A", "Rome", "B. Rome", "A or B", "Paris or Rome", "A city", "D"]
+    right += ["The answer is B, Paris.", "Answer: Paris (B)"]
+    others = ["A", "Rome", "B. Rome", "A or B", "Paris or Rome", "A city", "D", "B, C", "Rome (B)"]
     records = [graded(answer, reply, columns) for reply in right + others]
-    assert [each.status for each in records] == ["correct"] * 6 + ["wrong"] * 7
+    assert [each.status for each in records] == ["correct"] * 8 + ["wrong"] * 9
     assert records[0].input == "Which?\nA. Rome\nB. Paris\nC. St. Louis"
 
 
