@@ -53,7 +53,7 @@ _CLOSING_TAG = re.compile(r"<\s?/\s?answer\s?>", re.I)
 # What comes just before a marker that only talks about an answer.
 _ASIDE = re.compile(
     r"\b(?:(?:if|whether|of|suppose|check(?:ing)?|verify(?:ing)?) (?:the|this|my|our)"
-    r"|original|previous|earlier|initial|wrong|incorrect|naive|tempting) $",
+    r"|original|previous|earlier|initial|wrong|incorrect|naive|tempting|inner|intermediate) $",
     re.I,
 )
 _NOT = re.compile(r"\bnot [$*\\(]{0,4}$", re.I)
@@ -80,8 +80,8 @@ _REPORTED = re.compile(
 _UNREAL = re.compile(r"\b(?:if|suppose|imagine)\b.*\b(?:were|had|would)\b|^\W*(?:had|were) ", re.I)
 _DENIAL = re.compile(
     r"(?:n['\u2019]t|\b(?:cannot|never|no(?! doubt)|not(?! hard| difficult)|wrong|incorrect|mistake"
-    r"|hard to))\b.*\b(?:that|think|believe|feel|say|claim|mean|imply|conclude|confirm|agree|know"
-    r"|sure|certain|clear|convinced|way)\b|\bfalse that\b"
+    r"|hard to|nobody|myth))\b.*\b(?:that|think|believe|feel|say|claim|mean|imply|conclude|confirm"
+    r"|agree|know|suggest|sure|certain|clear|convinced|way)(?:ing)?\b|\bfalse that\b"
     r"|(?<!no )(?<!without )(?<!without a )\b(?:doubt\w*|deny|disagree|reject|"
     r"unsure|unclear|uncertain|unlikely)\b",
     re.I,
@@ -96,7 +96,7 @@ _RETRACTION = re.compile(
 )
 _CORRECTION = re.compile(
     r"\b(?:wait|actually|correction|corrected|oops|sorry|or rather|second thought|no(?=[,!])"
-    r"|re-?(?:check|consider|evaluat)\w*|(?:my|made an?) (?:mistake|error)"
+    r"|scratch that|re-?(?:check|consider|evaluat)\w*|(?:my|made an?) (?:mistake|error)"
     rf"|the correct(?= \Z)|(?:that|this|I){_WRONG})\b",
     re.I,
 )
@@ -134,10 +134,13 @@ _DIGRESSION = re.compile(
     re.I,
 )
 _RESULT = re.compile(
-    r"=|→|:|['\u2019]s\b|\b(?:is|gives?|giving|gets?|yields?|becomes|leaves|obtain|have|to)\b", re.I
+    r"=|→|:|['\u2019]s\b|\b(?:is|gives?|giving|gets?|yields?|becomes|leaves|obtain|have|to|meant?)\b",
+    re.I,
 )
 _GOES_ON = re.compile(
-    r"(?:^\W*|, )(?:so|then|thus|hence|therefore|but|finally|(?!check|verif)\w+ing(?!\W*:))\b", re.I
+    r"(?:^\W*|, )(?:so|then|thus|hence|therefore|but|finally|(?!check|verif)\w+ing(?!\W*:)"
+    r"|I meant?|scratch that|(?:edit|correction)(?=:))\b",
+    re.I,
 )
 _ONE_WORD = re.compile(
     r"(\W*(?:(?:so|thus|hence|therefore|no|wait|actually|sorry)[,:]? )+)?\W*\w+(?:[.,]\d+)*\W*",
