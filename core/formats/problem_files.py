@@ -66,6 +66,8 @@ def read_table(file: TextFile, finder: ColumnFinder) -> Iterator[Item]:
             log.warning("%s: skipped, being above the header: %s", source, shorten(text))
         elif row.line == header.line:
             continue
+        elif width > 1 and [each.lstrip("\ufeff") for each in row.cells] == header.cells:
+            file.skipped["skipped for repeating the header"] += 1
         elif row.error or len(row.cells) > width:
             too_wide = f"{len(row.cells)} cells in a table of {counted(width, 'column')}"
             yield Item(text, source=source, error=row.error or too_wide)

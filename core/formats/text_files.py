@@ -188,7 +188,8 @@ def describe(error: json.JSONDecodeError) -> str:
 
 def line_values(file: TextFile) -> Iterator[tuple[str, Any]]:
     """Give the number of each line of JSON Lines, and what ``decode`` makes of it."""
-    return ((str(number), decode(line.rstrip())) for number, line in file.content())
+    # Files that were joined may each have begun with a byte order mark.
+    return ((str(n), decode(line.lstrip("\ufeff").rstrip())) for n, line in file.content())
 
 
 def list_values(

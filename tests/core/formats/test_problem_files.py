@@ -255,3 +255,11 @@ def test_lm_eval_s_samples_are_graded_as_they_are(write, caplog, column):
         ("3", "invalid"),
     ]
     assert "1 line skipped as the same sample under another filter" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("name", "content"), [("a.csv", "id,input\r\n1,a\r\n"), ("a.jsonl", '{"input": "a"}\n')]
+)
+def test_files_that_were_joined(write, name, content):
+    items = nsr.read_items(write(name, f"\ufeff{content}" * 2))
+    assert [(item.text, item.error) for item in items] == [("a", None)] * 2
