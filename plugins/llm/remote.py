@@ -87,7 +87,8 @@ class Fault:
     def kind(self, max_tokens: int) -> Kind:
         if self.status >= 400 and self.should_retry == "true":
             return "passing"
-        if _QUOTA.search(str(self.body)) or (self.status, self.should_retry) == (429, "false"):
+        is_spent = self.status == 402 or (self.status, self.should_retry) == (429, "false")
+        if is_spent or _QUOTA.search(str(self.body)):
             return "quota"
         if (self.status <= 400 or self.status == 403) and _FLAGGED.search(str(self.body)):
             return "flagged"

@@ -62,6 +62,7 @@ def test_a_fault_of_one_problem_costs_no_other(server, solver, fault, status, ca
         (Fails(429, fields={"code": "insufficient_quota"}), "quota is spent"),
         (Fails(429, fields={"details": {"error_code": "enforced_spend_limit_reached"}}), "quota"),
         (Fails(429, headers={"x-should-retry": "false"}), "quota is spent"),
+        (Fails(402, "This request requires more credits"), "quota is spent"),
         *(
             (Fails(400, message), r"lower \w+\.max_tokens")
             for message in (
