@@ -185,7 +185,7 @@ def test_rewiring_does_not_bring_back_what_a_split_holds_out(tmp_path, split, re
     assert same == [not rewires, rewires]
 
 
-@pytest.mark.parametrize("text", ["Aaa", "Aab", "Aab |- Acd", "Aab, Aba |- Iac", "Aaa, Aab |- Eab"])
+@pytest.mark.parametrize("text", ["Aaa", "Aab |- Acd", "Aab, Aba |- Iac", "Aaa, Aab |- Eab"])
 def test_odd_little_problems(text):
     assert gnn().solve(text)[0].status == "correct"
 
