@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from nsr.core.formats.rows import REPLY_NAMES, ColumnFinder, Columns, normal
+from nsr.core.formats.rows import REPLY_NAMES, ColumnFinder, Columns, normal, refuse_two_labels
 from nsr.core.formats.text_files import (
     COMMENTS,
     NOT_UTF8,
@@ -53,6 +53,7 @@ def read_table(file: TextFile, finder: ColumnFinder) -> Iterator[Item]:
     )
     if header.line:
         try:
+            refuse_two_labels(header.cells)
             columns, width = finder.find(header.cells), header.width
         except ValueError as error:
             raise NsrError(f"{name}:{header.line}: {error}") from error

@@ -3,6 +3,7 @@
 import itertools
 import json
 import re
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -36,6 +37,13 @@ _JSON_START = re.compile(r'\s*[\[{][\s\[{]*"')
 
 def normal(name: str) -> str:
     return name.strip().casefold()
+
+
+def refuse_two_labels(header: Sequence[str]) -> None:
+    """Raise ``ValueError`` if two columns that may hold the label have one name."""
+    for name, count in Counter(map(normal, header)).items():
+        if count > 1 and any(each in name for each in _LABEL_NAMES):
+            raise ValueError(f"{count} columns are called '{name}'; rename all but one")
 
 
 @dataclass(frozen=True)

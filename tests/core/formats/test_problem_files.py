@@ -263,3 +263,8 @@ def test_lm_eval_s_samples_are_graded_as_they_are(write, caplog, column):
 def test_files_that_were_joined(write, name, content):
     items = nsr.read_items(write(name, f"\ufeff{content}" * 2))
     assert [(item.text, item.error) for item in items] == [("a", None)] * 2
+
+
+def test_two_labels_of_one_name_are_refused(write):
+    with pytest.raises(nsr.NsrError, match=r"two\.csv:1: 2 columns are called 'answer'"):
+        list(nsr.read_items(write("two.csv", "input,answer,note,note,Answer\n1,1,a,b,0\n")))
