@@ -32,9 +32,9 @@ def test_help_and_list_import_no_heavy_library(arguments):
 
 
 def test_general_code_names_no_task():
-    # Ordinary words count only as strings.
-    words = {"duplicate", "parity", "permutations", "questions", "reverse"}
-    tasks = (row["name"] for row in nsr.Registry().list("task"))
+    # Ordinary words count only as strings, and "questions" is also a usual key in JSON.
+    words = {"duplicate", "parity", "permutations", "reverse"}
+    tasks = {row["name"] for row in nsr.Registry().list("task")} - {"questions"}
     names = "|".join(f'"{each}"' if each in words else rf"\b{each}\b" for each in tasks)
     for folder in (
         "core",

@@ -47,6 +47,8 @@ def trainings(name="chomsky", **changes):
 @pytest.mark.slow
 def test_a_network_joins_the_table_with_one_flag(cli, write, tmp_path):
     chosen = ("--task", "reverse", "--task", "arithmetic", "--solver", "mine", "--solver", "exact")
+    for name in ("lstm", "transformer", "linear-rnn", "mine", "exact"):
+        chosen += ("--only", name)
     plugin, out = write("own.py", PLUGIN), tmp_path / "run"
     result = cli("run", "chomsky", "--plugin", plugin, *chosen, *BRIEF, "--out", out)
     assert result.exit_code == 0, result.stderr

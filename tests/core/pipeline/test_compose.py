@@ -9,7 +9,7 @@ import nsr
         ({}, "name a task"),
         ({"task": "Boolean"}, "did you mean boolean"),
         ({"task": "boolean", "solver": "stak"}, "did you mean stack"),
-        ({"task": "boolean", "strategies": ["zzz"]}, "choose from ast-recursive, majority-vote"),
+        ({"task": "boolean", "strategies": ["zzz"]}, "choose from ast-recursive, contrapose"),
         ({"task": "boolean", "solver": "adder"}, "serves plain, sums, not boolean"),
         ({"task": "plain", "solver": "transformer"}, "needs a task that is Tokenizable"),
         ({"task": "plain", "strategies": ["ast-recursive"]}, "needs a task that is Decomposable"),

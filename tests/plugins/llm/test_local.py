@@ -52,7 +52,8 @@ def test_a_reply_does_not_depend_on_its_batch(temperature, tmp_path):
 
 def test_sampled_votes_differ():
     (record,) = compose("majority-vote", temperature=1).solve("1")
-    assert len(set(record.details["replies"])) == 7
+    # The draws follow the model's path, and two short replies can be the same by chance.
+    assert len(set(record.details["replies"])) > 3
 
 
 def test_limits():

@@ -100,7 +100,7 @@ def test_a_block_compiles_whole_under_dynamic_shapes(positions):
     for length in (5, 9):
         x, turn = torch.randn(3, length, 16), attention.rotation(torch.arange(length)[None], 8)
         turn = turn if positions == "rotary" else None
-        torch.testing.assert_close(compiled(x, turn), block(x, turn))
+        torch.testing.assert_close(compiled(x, turn, None), block(x, turn, None))
 
 
 def test_no_pass_has_more_rows_than_fused_attention_takes():

@@ -188,6 +188,7 @@ def test_step_labels_are_refused_where_a_task_has_none(trained, solver):
 @pytest.mark.parametrize(("task", "labels"), [(Parity, "final"), (ParityBySteps, "steps")])
 def test_the_learned_stack_needs_only_tokens(tmp_path, task, labels):
     out, options = tmp_path / "out", {"stack-rnn.examples": 50, "stack-rnn.batch": 4}
+    options["stack-rnn.labels"] = labels
     figures = nsr.train(task, "stack-rnn", out, steps=5, parser=Text, options=options)
     options = {"stack-rnn.checkpoint": out}
     (record,) = nsr.compose(task, parser=Text, solver="stack-rnn", options=options).solve("01" * 9)
