@@ -264,10 +264,31 @@ def muon_optimizers(
     inner = {each for each in inner if each.ndim == 2}
     optimizers = [adamw(each for each in model.parameters() if each not in inner)]
     if matrices := [each for each in model.parameters() if each in inner]:
-        optimizers.append(
-            torch.optim.Muon(matrices, weight_decay=weight_decay, adjust_lr_fn="match_rms_adamw")
-        )
+        muon = CpuMuon if matrices[0].is_cpu else torch.optim.Muon
+        optimizers.append(muon(matrices, weight_decay=weight_decay, adjust_lr_fn="match_rms_adamw"))
     return optimizers
+
+
+class CpuMuon(torch.optim.Muon):
+    """torch's Muon, but in float32. Most CPUs emulate its bfloat16, over ten times more slowly."""
+
+    @torch.no_grad()
+    def step(self, closure: None = None) -> None:
+        """Move each matrix along its orthogonalized Nesterov momentum."""
+        for group in self.param_groups:
+            rate, momentum, (a, b, c) = group["lr"], group["momentum"], group["ns_coefficients"]
+            for matrix in (each for each in group["params"] if each.grad is not None):
+                past = self.state[matrix].setdefault("momentum_buffer", torch.zeros_like(matrix))
+                update = matrix.grad.lerp(past.lerp_(matrix.grad, 1 - momentum), momentum)
+                is_tall = matrix.shape[0] > matrix.shape[1]
+                wide = (update.T if is_tall else update) / update.norm().clamp(min=group["eps"])
+                for _ in range(group["ns_steps"]):
+                    gram = wide @ wide.T
+                    wide = wide.addmm(gram.addmm(gram, gram, beta=b, alpha=c), wide, beta=a)
+                matrix.mul_(1 - rate * group["weight_decay"])
+                matrix.sub_(
+                    wide.T if is_tall else wide, alpha=0.2 * rate * max(matrix.shape) ** 0.5
+                )
 
 
 def adamw(weights: Iterable[nn.Parameter], weight_decay: float = 0.01) -> Optimizer:

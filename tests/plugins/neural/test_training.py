@@ -5,7 +5,7 @@ import pytest
 import torch
 
 import nsr
-from nsr.plugins.neural import Encoding, decoding
+from nsr.plugins.neural import Encoding, decoding, trainer
 from nsr.plugins.neural.checkpoints import Checkpoint
 from nsr.plugins.neural.data import prepare_examples
 from nsr.plugins.neural.models.transformer import TransformerTrainingOptions
@@ -165,3 +165,19 @@ def test_a_hopeless_job_is_refused_before_anything_is_written(tmp_path, job, mes
     with pytest.raises(nsr.NsrError, match=message):
         train(tmp_path / "out", **job)
     assert not any(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("shape", [(6, 20), (20, 6)])
+def test_muon_on_a_cpu_takes_the_steps_of_torchs(shape):
+    torch.manual_seed(0)
+    start, gradients = torch.randn(shape), torch.randn(4, *shape)
+
+    def moved(kind):
+        matrix = torch.nn.Parameter(start.clone())
+        optimizer = kind([matrix], lr=0.1, adjust_lr_fn="match_rms_adamw")
+        for matrix.grad in gradients:
+            optimizer.step()
+        return matrix.detach() - start
+
+    ours, theirs = moved(trainer.CpuMuon), moved(torch.optim.Muon)
+    assert (ours - theirs).norm() < 0.03 * theirs.norm()
