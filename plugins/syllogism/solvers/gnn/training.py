@@ -33,6 +33,7 @@ LARGEST_TREE = 17
 
 _NAMES = [f"x{number}" for number in range(4 * LARGEST_TREE)]
 _CANDIDATES, _LABELLED_ANCHORS, _TERMS = 300, 5, 12
+_LINKS, _CYCLES = 10, 2
 
 _ANCHORS, _PROOFS, _BARE_PROOFS, _ROUNDS = 10, 48, 4, 48
 _VERDICT_WEIGHT, _CHOICE_WEIGHT = 3, 10
@@ -65,9 +66,11 @@ def rewired_example(
 ) -> TrainingExample:
     """Change a given base's shape, and label its own hypotheses afresh: some, unless ``whole``.
 
-    Those that have become inferences of a ``removed`` type are left out.
+    A whole one also gains premises. Inferences of a ``removed`` type are left out.
     """
-    base, claims = Base(_rewired(example.premises, rng)), list(example.labels)
+    premises = _rewired(example.premises, rng)
+    base = Base(_uncontradicted(premises + _further(Base(premises), rng) if whole else premises))
+    claims = list(example.labels)
     if not whole:
         claims = rng.sample(claims, min(_CANDIDATES, len(claims)))
         near = _over_a_few_terms(base, claims, list(base.terms), rng)
@@ -78,7 +81,7 @@ def rewired_example(
 
 
 def _rewired(premises: Sequence[Proposition], rng: Random) -> list[Proposition]:
-    """Turn some premises round or move one end, and drop those that are then contradicted."""
+    """Turn some premises round, or move one end."""
     terms, share, changed = list(Base(premises).terms), rng.random(), []
     for quantifier, *ends in premises:
         if rng.random() < share:
@@ -87,8 +90,20 @@ def _rewired(premises: Sequence[Proposition], rng: Random) -> list[Proposition]:
             elif (term := rng.choice(terms)) not in ends:
                 ends[rng.randrange(2)] = term
         changed.append(Proposition(quantifier, *ends))
-    contradicted = {claim for _, claim in Base(changed).contradicted}
-    return [each for each in dict.fromkeys(changed) if each not in contradicted]
+    return changed
+
+
+def _further(base: Base, rng: Random) -> list[Proposition]:
+    """Draw what the paper's bases lack: E and I premises near each other, and cycles."""
+    pairs = [rng.sample(list(base.terms), 2) for _ in range(_CANDIDATES)]
+    links = [Proposition(rng.choice("EEI"), *each) for each in pairs[: rng.randint(0, _LINKS)]]
+    cycles = [Proposition("A", b, a) for a, b in pairs if base.walks.prove(Proposition("A", a, b))]
+    return links + cycles[: rng.randint(0, _CYCLES)]
+
+
+def _uncontradicted(premises: Sequence[Proposition]) -> list[Proposition]:
+    contradicted = {claim for _, claim in Base(premises).contradicted}
+    return [each for each in dict.fromkeys(premises) if each not in contradicted]
 
 
 def _over_a_few_terms(
@@ -270,8 +285,8 @@ class GnnTrainingOptions(TrainingOptions):
         default=None,
         ge=1,
         le=1000,
-        description="Draw rewired graphs from so many copies, each with all the hypotheses "
-        "labelled. Unset: each is new, and has a few",
+        description="Draw rewired graphs from so many copies, each with further premises and all "
+        "the hypotheses labelled. Unset: each is new, and has a few",
     )
     verdict_passes: int = Field(
         default=1,
