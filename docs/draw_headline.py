@@ -15,7 +15,7 @@ LINES = {
     "lstm": ("LSTM", "D-", "#009e73"),
     "transformer": ("Transformer", "s-", "#d55e00"),
 }
-TRAINED, TICKS = 20, (5, 10, 20, 40, 80, 160, 500)
+TRAINED, TICKS = 15, (5, 10, 15, 20, 40, 80, 160, 500)
 
 if __name__ == "__main__":
     curves = defaultdict(lambda: defaultdict(list))
@@ -30,7 +30,7 @@ if __name__ == "__main__":
         shares, label = [fmean(curve[each]) for each in lengths], None if seed else label
         axes.plot(lengths, shares, style, color=colour, label=label, alpha=0.7, lw=1.2, ms=4)
     axes.axvspan(1, TRAINED, color="#eeeeee", zorder=0)
-    axes.text(9.5, 0.04, "Training lengths", ha="center", color="#555555")
+    axes.text(8.2, 0.04, "Training lengths", ha="center", color="#555555")
     axes.set(xscale="log", xlim=(4.5, 560), ylim=(0, 1.05), ylabel="Right answers")
     axes.set_xticks(TICKS, map(str, TICKS))
     axes.minorticks_off()

@@ -8,7 +8,7 @@ training:
     solver: stack-rnn
     steps: &steps 4000
     options:
-      arithmetic: &range {length: 1-20}
+      arithmetic: &range {length: 1-15}
       stack-rnn: &data {data: generated, examples: 100000, batch: 128}
   lstm:
     solver: lstm
@@ -29,7 +29,7 @@ training:
     steps: *steps
     options:
       arithmetic: *range
-      transformer: {<<: *recipe, layers: 3, width: 48, heads: 4, positions: rotary}
+      transformer: {<<: *recipe, layers: 3, width: 48, heads: 4, positions: rotary, causal: false}
 pipelines:
   stack-rnn: {trained: stack-rnn}
   lstm: {trained: lstm}
