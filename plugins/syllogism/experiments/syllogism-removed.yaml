@@ -25,7 +25,7 @@ pipelines:
   cnn: {trained: cnn}
   transformer: {trained: transformer}
   gnn: {trained: gnn}
-  contrapose: {trained: gnn, strategies: [contrapose]}
+  contrapose: {trained: gnn, strategies: [contrapose], options: {contrapose.confirm: true}}
 report:
   by: syllogism.removed
   source: Vargas Guzmán, Szymanik and Malicki, Testing the limits of logical reasoning in neural and hybrid models

@@ -9,6 +9,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+from pydantic import Field
+
 import nsr
 from nsr.plugins.syllogism.language.writing import Wording
 from nsr.plugins.syllogism.logic.base import Base
@@ -37,6 +39,13 @@ class Contrapose(nsr.Strategy[Query, Selection]):
     symbolic, so such an answer is marked ``contraposed``.
     """
 
+    class Options(nsr.Options):
+        confirm: bool = Field(
+            default=False,
+            description="Take a proof only if most of its premises that have the denied one's "
+            "quantifier gave a proof too. It costs no call",
+        )
+
     def __init__(self, inner: nsr.Solver[Query, Selection], options: Any = None) -> None:
         super().__init__(inner, options)
         self.converses = False
@@ -53,7 +62,7 @@ class Contrapose(nsr.Strategy[Query, Selection]):
         replies = self._ask(each for index in unproved for each in _questions(requests[index]))
         for index in unproved:
             own = [next(replies) for _ in range(len(requests[index].problem.base))]
-            results[index] = _conclude(requests[index], results[index], own)
+            results[index] = _conclude(requests[index], results[index], own, self.options.confirm)
         return results
 
     def _ask(self, questions: Iterable[nsr.Request[Query]]) -> Iterator[nsr.Attempt[Selection]]:
@@ -107,13 +116,29 @@ def _proof(position: int, reply: nsr.Attempt[Selection]) -> tuple[int, ...] | No
     return answer.premises if answer.follows else None
 
 
+def _confirmed(
+    proofs: dict[int, tuple[int, ...]], premises: Sequence[Proposition]
+) -> dict[int, tuple[int, ...]]:
+    """Denying either of two like members of a clash asks for the same type of inference."""
+
+    def is_confirmed(denied: int) -> bool:
+        own = (n for n in proofs[denied] if 1 <= n <= len(premises))
+        alike = [n for n in own if premises[n - 1].quantifier == premises[denied - 1].quantifier]
+        return 2 * sum(n in proofs for n in alike) > len(alike) or not alike
+
+    return {n: proof for n, proof in proofs.items() if is_confirmed(n)}
+
+
 def _conclude(
     request: nsr.Request[Query],
     first: nsr.Attempt[Selection],
     replies: Sequence[nsr.Attempt[Selection]],
+    confirm: bool,
 ) -> nsr.Attempt[Selection]:
     numbered = list(enumerate(replies, 1))
     proofs = {n: proof for n, reply in numbered if (proof := _proof(n, reply)) is not None}
+    if confirm:
+        proofs = _confirmed(proofs, request.problem.premises)
     failures = [(n, reply.failure) for n, reply in numbered if reply.failure]
     cut_short = [(n, failure) for n, failure in failures if failure.status in _CUT_SHORT]
     # In the place of a premise that is not needed, the denial can give a proof with a detour.
@@ -150,6 +175,8 @@ def _trace(
             steps.append(nsr.Step(f"{text} (taken)", reply.trace))
         elif reply.answer and reply.answer.follows and _proof(n, reply) is None:
             steps.append(nsr.Step(f"{text} (not taken: it does not use [{n}])"))
+        elif chosen is None and _proof(n, reply) is not None:
+            steps.append(nsr.Step(f"{text} (not taken: it is not confirmed)"))
         else:
             steps.append(nsr.Step(text))
     denial = _denied(query.hypothesis, query.citation)[1].text
