@@ -59,10 +59,20 @@ def lines(steps):
     return [text for step in steps for text in (step.text, *lines(step.steps))]
 
 
+def test_a_proof_that_its_like_questions_do_not_confirm_is_dropped():
+    lone, both = scripted((), (1, 3), (), ()), scripted((), (1, 3), (), (1, 3))
+    pipelines = [compose(lone), *(compose(each, contrapose__confirm=True) for each in (lone, both))]
+    records = [each.solve([CHAIN], trace=True)[0] for each in pipelines]
+    assert [each.answer["follows"] for each in records] == [True, False, True]
+    assert "(not taken: it is not confirmed)" in " ".join(lines(records[1].trace))
+
+
+@pytest.mark.parametrize("confirm", [False, True])
 @pytest.mark.parametrize("sees_clashes", [False, True])
 @pytest.mark.parametrize("missing", range(1, 8))
-def test_a_missing_type_is_proved_through_the_others(missing, sees_clashes):
+def test_a_missing_type_is_proved_through_the_others(missing, sees_clashes, confirm):
     shape = {"syllogism__terms": 15, "syllogism__trees": 3, "syllogism__type": missing}
+    shape["contrapose__confirm"] = confirm
     pipeline = compose(blind_to(missing, sees_clashes=sees_clashes), **shape)
     items = list(pipeline.generate(12))
     for item, record in zip(items, pipeline.solve(items), strict=True):
