@@ -30,6 +30,7 @@ DOCS = Path(__file__).parent
 KEPT = DOCS / "results" / "runs"
 PAGES = [DOCS.parent / "README.md", *sorted(DOCS.rglob("*.md"))]
 TABLE = re.compile(r"^<!-- kept: (.*?) -->\n\n((?:\|[^\n]*\n)+)", re.M | re.S)
+MOST_BYTES = 50_000  # Of a larger sweep, the overall scores are enough.
 
 Fields = dict[str, Any]
 
@@ -39,7 +40,7 @@ def keep(run: Path, name: str) -> None:
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
     for file in ("accuracy.csv", "scores.csv", "overall.csv"):
-        if (source := run / "report" / file).exists():
+        if (source := run / "report" / file).exists() and source.stat().st_size <= MOST_BYTES:
             (folder / file).write_text(source.read_text(encoding="utf-8"), encoding="utf-8")
     manifest = json.loads((run / "manifest.json").read_text(encoding="utf-8"))
     (folder / "settings.json").write_text(json.dumps(settings(manifest)) + "\n", encoding="utf-8")

@@ -46,7 +46,8 @@ def test_a_kept_run_is_shown_and_has_its_settings(run):
     text = (script.KEPT / run / "settings.json").read_text(encoding="utf-8")
     assert '"/' not in text, "a kept run holds no absolute path"
     planned = json.loads(text)["problems"]
-    assert sum(int(row["n"]) for row in script.kept_rows(run, "accuracy")) == planned
+    table = "accuracy" if (script.KEPT / run / "accuracy.csv").exists() else "overall"
+    assert sum(int(row["n"]) for row in script.kept_rows(run, table)) == planned
 
 
 def test_a_run_is_kept_and_fills_a_table(tmp_path, monkeypatch):
