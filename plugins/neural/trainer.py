@@ -273,7 +273,7 @@ class CpuMuon(torch.optim.Muon):
     """torch's Muon, but in float32. Most CPUs emulate its bfloat16, over ten times more slowly."""
 
     @torch.no_grad()
-    def step(self, closure: None = None) -> None:
+    def step(self) -> None:  # type: ignore[override]
         """Move each matrix along its orthogonalized Nesterov momentum."""
         for group in self.param_groups:
             rate, momentum, (a, b, c) = group["lr"], group["momentum"], group["ns_coefficients"]
