@@ -149,14 +149,22 @@ class RecurrentNetwork(IncrementalNetwork):
 
     def logits_at(self, tokens: Tensor, wanted: Tensor) -> Tensor:
         """Give the logits of ``tokens`` where the mask ``wanted`` is true."""
-        size, state, pieces = _piece(tokens), None, []
+        size, state = _piece(tokens), None
         if torch.is_grad_enabled() or size >= tokens.shape[1]:
             logits: Tensor = self.head(self.read(tokens, None)[0][wanted])
             return logits
-        for piece in tokens.split(size, 1):
+        # One tensor for all, since a small one kept from each piece would pin the heap.
+        places, found = wanted.flatten().cumsum(0).view_as(wanted) - 1, None
+        for piece, mask, own in zip(
+            *(x.split(size, 1) for x in (tokens, wanted, places)), strict=True
+        ):
             features, state = self.read(piece, state)
-            pieces.append(self.head(features))
-        return torch.cat(pieces, 1)[wanted]
+            logits = self.head(features[mask])
+            if found is None:
+                found = logits.new_empty(int(wanted.sum()), logits.shape[-1])
+            found[own[mask]] = logits
+        assert found is not None
+        return found
 
     def next_logits(self, tokens: Tensor, cache: Cache) -> Tensor:
         """Read more ``tokens`` from the state in ``cache``, and predict the next one."""
