@@ -154,7 +154,8 @@ class RecurrentNetwork(IncrementalNetwork):
             logits: Tensor = self.head(self.read(tokens, None)[0][wanted])
             return logits
         # One tensor for all, since a small one kept from each piece would pin the heap.
-        places, found = wanted.flatten().cumsum(0).view_as(wanted) - 1, None
+        found: Tensor | None = None
+        places = wanted.flatten().cumsum(0).view_as(wanted) - 1
         for piece, mask, own in zip(
             *(x.split(size, 1) for x in (tokens, wanted, places)), strict=True
         ):
