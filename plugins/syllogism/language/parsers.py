@@ -49,7 +49,8 @@ class MixedParser(nsr.Parser[Query]):
             query: Query = self.task.background.query(statements)
         if query.base:
             self._hints.warn_of_unknown_terms(query)
-        elif decide(query)[0] == "neutral":
+        # A turnstile with nothing before it says that there are no premises.
+        elif not text.lstrip().startswith(("|-", "⊢")) and decide(query)[0] == "neutral":
             raise nsr.ParseError(_NO_PREMISES, text, 0)
         return query
 
