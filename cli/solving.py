@@ -84,15 +84,17 @@ def solve(
         typed = (read([text]) if text == "-" else [text] for text in texts)
         items = itertools.islice(itertools.chain(*typed, read(files)), count)
 
-    started = time.perf_counter()
+    started, recorded_calls = time.perf_counter(), 0
     for record in _aside(pipeline.stream(items, seed=seed, trace=trace)):
         summary.add(record)
+        recorded_calls += record.calls
         _print(pipeline.task, record, as_json=as_json, with_problem=generated)
     if not summary.total:
         raise nsr.NsrError("the input holds no problems")
     for line in () if generated else label_lines(summary):
         say(line)
-    say(summary_text(summary, pipeline.calls, time.perf_counter() - started))
+    # A strategy that steps the network itself, as round-states does, sends it no request.
+    say(summary_text(summary, pipeline.calls or recorded_calls, time.perf_counter() - started))
     sys.exit(0 if summary.correct == summary.total else 1)
 
 

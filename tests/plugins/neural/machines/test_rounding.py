@@ -153,6 +153,11 @@ def test_a_network_that_nsr_trained_is_stepped_as_it_solves(solver, options, tmp
         rounded(solver, options={f"{name}.checkpoint": path, f"{name}.temperature": 1})
 
 
+def test_the_terminal_counts_the_rounded_networks_calls(cli):
+    command = ("solve", "--task", "parity", "--solver", "lstm", "--strategy", "round-states")
+    assert "2 solver calls" in cli(*command, "101", "11").stderr
+
+
 def test_the_shipped_lstm_scores_100_percent_is_broken_and_is_proved():
     """The guide's commands run as tests too."""
     options = {"parity.length": "41-500"}
