@@ -135,7 +135,8 @@ class ColumnFinder:
         return found[0]
 
     def _task_for(self, names: list[str]) -> ReadsRows | None:
-        is_free = self.wanted is None and "input" not in names
+        is_chosen = getattr(self.task, "has_chosen_columns", False)
+        is_free = self.wanted is None and (is_chosen or "input" not in names)
         return self.task if self.task and is_free and self.task.reads_columns(names) else None
 
     def _candidates(self, names: list[str]) -> list[int]:

@@ -262,7 +262,8 @@ class ReadsRows(Protocol):
     def reads_columns(self, names: Sequence[str]) -> bool:
         """Say whether ``read_row`` can make a problem from these columns.
 
-        nsr does not ask if the user chose a column, or if there is one called ``input``.
+        nsr does not ask if the user chose a column, or if there is one called ``input``. It asks
+        in spite of ``input`` if the task's optional ``has_chosen_columns`` is true.
 
         Args:
             names: A possible header, or an object's keys, trimmed and in lower case.

@@ -59,6 +59,7 @@ class SyllogismTask(
         self._series: Series | None = None
         own = self.options
         self._layout = Layout(own.premises_column, own.hypothesis_column, own.label_column)
+        self.has_chosen_columns = self._layout != Layout()
         self.background = Background(terms=Terms(exact=own.exact, guess=own.guess))
         if self.options.split or self.options.base is not None:
             self.background = self._protocol.posed

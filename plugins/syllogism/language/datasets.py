@@ -75,6 +75,8 @@ class Layout:
     _warnings: set[str] = field(default_factory=set, compare=False)
 
     def fits(self, names: Sequence[str], *, has_base: bool) -> bool:
+        if self._whole(names):
+            return True
         if not self._fits(names):
             return False
         if not (has_base or self._premises(names) or self._hypothesis(names) == [_SYLLOGISM]):
@@ -88,7 +90,8 @@ class Layout:
         if self != Layout():
             chosen = _chosen(self.premises) + _chosen(self.hypothesis) + _chosen(self.label)
             missing = [name for name in chosen if name not in names]
-            if missing and (len(missing) < len(chosen) or Layout()._fits(names)):
+            is_header = len(missing) < len(chosen) or "input" in names
+            if missing and (is_header or Layout()._fits(names)):
                 raise ValueError(f"no '{missing[0]}' among {nsr.shorten(', '.join(names), 200)}")
             return not missing and bool(self._hypothesis(names))
         if _WHOLE_PROBLEM.intersection(names) or not self._hypothesis(names):
@@ -97,11 +100,24 @@ class Layout:
         is_whole = self._hypothesis(names) == [_SYLLOGISM]
         return is_whole or bool(self._premises(names) or _usual(names, _HYPOTHESIS[:2]))
 
+    def _whole(self, names: Sequence[str]) -> str | None:
+        """Give the column of whole problems, if the user chose only the label beside it."""
+        if self.premises or self.hypothesis or not set(_chosen(self.label)).intersection(names):
+            return None
+        found = [name for name in names if name == "input"]
+        if not (found or self._hypothesis(names)):
+            found = [name for name in names if name in _WHOLE_PROBLEM]
+        return found[0] if len(found) == 1 else None
+
     def item(self, row: Mapping[str, Any]) -> nsr.Item:
         names = list(row)
         label = _label(row, _chosen(self.label) or _usual(names, _LABEL))
-        self._check_columns(row)
         self._check_label(label)
+        if whole := self._whole(names):
+            if isinstance(row[whole], str) and row[whole].strip():
+                return nsr.Item(row[whole], label=label)
+            return nsr.Item("", label=label, error="the problem must be text, and not empty")
+        self._check_columns(row)
         cells = [row[name] for name in self._premises(names)]
         parts = [each for cell in cells for each in (cell if isinstance(cell, list) else [cell])]
         hypothesis = row[self._hypothesis(names)[0]]

@@ -86,6 +86,27 @@ def test_a_column_that_may_hold_premises_is_not_dropped_in_silence(cli, write):
     assert len(json_lines(solve(cli, path, premises="context+premise").stdout)) == 2
 
 
+@pytest.mark.parametrize(
+    ("header", "row", "chosen"),
+    [
+        ("input,claim", f"{BOTH},{THEN}", {"premises": "input"}),
+        ("premises,input", f"{BOTH},{THEN}", {"hypothesis": "input"}),
+        ("input,premises,claim", f"|- {FIRST},{BOTH},{THEN}", {"hypothesis": "claim"}),
+        ("input,label", f"{BOTH} Therefore {THEN},valid", {}),
+        ("problem,label", f"{BOTH} Therefore {THEN},valid", {}),
+    ],
+)
+def test_chosen_columns_beat_the_usual_names(cli, write, header, row, chosen):
+    path = write("a.csv", f"{header},truth\n{row},contradiction\n")
+    (record,) = json_lines(solve(cli, path, label="truth", **chosen).stdout)
+    assert (record["answer"]["relation"], record["label_agrees"]) == ("contradiction", True)
+
+
+def test_a_chosen_column_that_is_missing_is_named(cli, write):
+    result = solve(cli, write("a.csv", f"input\n{BOTH} Therefore {THEN}\n"), label="truth")
+    assert (result.stdout, "no 'truth' among input" in result.stderr) == ("", True)
+
+
 def test_an_oddly_named_premise_is_not_dropped(cli, write):
     path = write("a.csv", f"premise 1,premise 2 (if any),conclusion\n{FIRST},{SECOND},{THEN}\n")
     assert "'premise 2 (if any)' may hold premises" in solve(cli, path).stderr
