@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 from scipy.cluster.vq import kmeans2
+from scipy.spatial.distance import cdist
 
 import nsr
 from nsr.plugins.neural.machines.automaton import (
@@ -36,6 +37,9 @@ _USUAL_LENGTH, _INPUTS, _POINTS, _PROBES = 40, 1024, 6000, 8
 _SIZES = (8, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024)
 _AGREEING = 4
 """The search ends once so many sets tie for the best, and never depart from the network."""
+_MOST_MOVES, _STARTS, _ROUNDS, _TRIALS = 64, 3, 400, 32
+_CLEAR = 0.48
+"""The most that the right centre's distance should be, as a share of it and the nearest other's."""
 _STATES_AT_ONCE = 8192
 _last_choice: dict[tuple[Any, ...], Array] = {}
 
@@ -239,15 +243,52 @@ class RoundStates(nsr.Strategy):
 
     def _by_behaviour(self, points: Array, rng: np.random.Generator) -> Iterator[Array]:
         """Give a few centres to each group of states that answer alike, now and after one token."""
-        network, tokens = self._network, sorted(self._grammar.tokens)
-        inputs = (np.full((1, len(points)), network.tokens[each]) for each in tokens[:_PROBES])
-        following = (network.run(points, each)[0] for each in inputs)
-        answers = np.column_stack([network.read(each)[0] for each in chain([points], following)])
-        numbers = np.unique(answers, axis=0, return_inverse=True)[1].ravel()
-        groups = [points[numbers == each] for each in range(numbers.max() + 1)]
+        kinds, numbers = np.unique(self._behaviour(points), axis=0, return_inverse=True)
+        groups = [points[numbers.ravel() == each] for each in range(len(kinds))]
         for size in (1, 2, 4, 8):
             firsts = (rng.choice(own, min(size, len(own)), replace=False) for own in groups)
             yield np.concatenate(list(map(_means, groups, firsts)))
+        if len(groups) > 1 and len(groups) * len(self._grammar.tokens) <= _MOST_MOVES:
+            yield from (self._by_moves(groups, kinds, rng) for _ in range(_STARTS))
+
+    def _by_moves(self, groups: list[Array], kinds: Array, rng: np.random.Generator) -> Array:
+        """Shift one centre for each group, until each step ends nearest to its own group's.
+
+        Where groups are intertwined, a step from the mean of one is rounded into another.
+        """
+        centres = np.stack([rng.choice(own) for own in groups])
+        aims = (self._behaviour(self._moves(centres[None])[0])[:, None] == kinds).all(2)
+        aims = aims[is_known := aims.any(1)]
+        for group in np.arange(_ROUNDS) % len(groups):
+            # As in differential evolution, a trial adds a share of two states' difference.
+            first, second = rng.choice(groups[group], (2, _TRIALS))
+            trials = centres[group] + rng.random((_TRIALS, 1)) * (first - second)
+            trials = trials[(self._behaviour(trials) == kinds[group]).all(1)]
+            sets = np.tile(centres, (1 + len(trials), 1, 1))
+            sets[1:, group] = trials
+            distances = np.stack(list(map(cdist, self._moves(sets)[:, is_known], sets)))
+            right, wrong = distances[:, aims], np.where(aims, np.inf, distances).min(2)
+            strains = np.maximum(right / np.maximum(right + wrong, 1e-30) - _CLEAR, 0).sum(1)
+            centres = sets[strains.argmin()]
+            if not strains.min():
+                break
+        return centres
+
+    def _moves(self, sets: Array) -> Array:
+        """Give, for each set of centres, the states after each token from it and from the start."""
+        starts = np.tile(self._network.start, (len(sets), 1, 1))
+        states = np.concatenate(np.concatenate((starts, sets), 1))
+        after = np.stack(list(self._following(states, sorted(self._grammar.tokens))), 1)
+        return after.reshape(len(sets), -1, after.shape[-1])
+
+    def _behaviour(self, states: Array) -> Array:
+        following = self._following(states, sorted(self._grammar.tokens)[:_PROBES])
+        return np.column_stack([self._network.read(each)[0] for each in chain([states], following)])
+
+    def _following(self, states: Array, tokens: Sequence[str]) -> Iterator[Array]:
+        network = self._network
+        for token in tokens:
+            yield network.run(states, np.full((1, len(states)), network.tokens[token]))[0]
 
     def _short_inputs(
         self, automaton: Automaton | None, rng: np.random.Generator

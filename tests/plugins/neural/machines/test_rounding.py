@@ -37,6 +37,17 @@ def test_a_drift_is_mended_and_proved(tmp_path):
     assert sorted(map("".join, edges)) == ["000", "011", "101", "110"]
 
 
+def test_states_that_are_intertwined_are_still_told_apart():
+    class Intertwined(Turning):
+        """After a 1, the state lies nearer to the mean of the other parity's states."""
+
+        def step(self, states, tokens):
+            signs = states[:, 0].sign() * (1 - 2 * tokens)
+            return torch.stack((signs, signs * (4 - 6 * tokens)), 1)
+
+    assert all(nsr.certify(rounded(Intertwined, states=2, seed=seed)).holds for seed in range(3))
+
+
 def test_no_verdict_contradicts_solve():
     """Parity with copies of its two states, and perhaps one wrong move."""
     lengths = set()
