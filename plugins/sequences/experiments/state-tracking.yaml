@@ -6,12 +6,12 @@ sweep:
 n: 32
 seeds: [0, 1, 2]
 added: &recipe
-  steps: 1500
+  steps: 10000
   options: &options
     task: {length: 1-12}
     solver:
       data: generated
-      examples: 20000
+      examples: 100000
       labels: steps
       decoding: blanks
       sampling: growing
@@ -23,7 +23,7 @@ training:
   lstm:
     <<: *recipe
     solver: lstm
-    options: {<<: *options, lstm: {width: 96}}
+    options: {<<: *options, lstm: {width: 128}}
   transformer:
     <<: *recipe
     solver: transformer
