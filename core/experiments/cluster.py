@@ -232,7 +232,9 @@ def _local_cluster(plan: Plan, jobs: int) -> Iterator[LocalCluster]:
     setups = [cell.setup for cell in plan.cells] + [model.setup for model in plan.models.values()]
     # Dask gives each worker one thread, unless the user's environment says otherwise.
     threads = os.environ.get(THREAD_COUNTS[0], max(1, CPU_COUNT // jobs))
-    settings = {f"distributed.nanny.pre-spawn-environ.{name}": threads for name in THREAD_COUNTS}
+    # Dask also has freed memory returned at once, so that each training step would fault it in.
+    values = {**dict.fromkeys(THREAD_COUNTS, threads), "MALLOC_TRIM_THRESHOLD_": None}
+    settings = {f"distributed.nanny.pre-spawn-environ.{name}": values[name] for name in values}
     unset = [name for name in THREAD_COUNTS if name not in os.environ]
     try:
         with (

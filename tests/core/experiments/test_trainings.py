@@ -164,10 +164,12 @@ def test_jobs_train_at_once_each_on_a_gpu_of_its_own(experiment, registry, tmp_p
     nsr.Experiment.load(path, registry=registry).run(tmp_path / "serial")
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "3,5")
     monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    monkeypatch.delenv("MALLOC_TRIM_THRESHOLD_", raising=False)
     monkeypatch.setenv("MEMORIZERS_MEET", "2")
     result = run_nsr("run", path, *REGISTRY, "--jobs", 2, "--out", "spread", cwd=tmp_path)
     assert result.returncode == 0, result.stderr
     assert {each["gpus"] for each in learned(tmp_path / "spread")} == {"3", "5"}
+    assert {each["trim"] for each in learned(tmp_path / "spread")} == {None}
     assert {each["threads"] for each in learned(tmp_path / "spread")} == {
         str(max(1, CPU_COUNT // 2))
     }
