@@ -61,8 +61,7 @@ class RoundedMachine:
         states = np.concatenate((network.start[None], centres)).astype(network.start.dtype)
         self.table = np.zeros((len(states), len(tokens)), int)
         centres = states[1:].astype(float)
-        for token, column in self._columns.items():
-            (after,) = network.run(states, np.full((1, len(states)), network.tokens[token]))
+        for column, after in enumerate(_following(network, states, tokens)):
             distances = (centres**2).sum(1) - 2 * after.astype(float) @ centres.T
             self.table[:, column] = 1 + distances.argmin(1)
         self.numbers, self._margins = network.read(states)
@@ -131,9 +130,10 @@ class RoundStates(nsr.Strategy):
         if not inner.deterministic:
             raise nsr.NsrError(f"round-states cannot sample, so {inner.name} must not either")
         self._network, self._grammar = network, Grammar(task.grammar())
+        self._alphabet = sorted(self._grammar.tokens)
         trained = self.trained_range.get("length", (1, _USUAL_LENGTH))[1]
         self._length = self.options.length or int(min(trained, _USUAL_LENGTH))
-        self.machine = RoundedMachine(network, sorted(self._grammar.tokens), self._centres(solver))
+        self.machine = RoundedMachine(network, self._alphabet, self._centres(solver))
 
     def refusal(self, problem: Any) -> nsr.Refusal | None:
         """Refuse only unknown tokens: a finite machine takes any length."""
@@ -181,7 +181,7 @@ class RoundStates(nsr.Strategy):
         network, automaton = self._network, automaton_of(self._grammar)
         rng = np.random.default_rng(nsr.derive_seed(self.options.seed, "round-states"))
         inputs, ends = self._short_inputs(automaton, rng)
-        numbers = np.array([network.tokens[each] for each in sorted(self._grammar.tokens)])[inputs]
+        numbers = np.array([network.tokens[each] for each in self._alphabet])[inputs]
         # A network can change under one name, and these states would show it.
         probe = network.run(np.tile(network.start, (_PROBES, 1)), numbers[:, :_PROBES])
         seen = (each.tobytes() for each in (numbers, ends, probe, *network.read(probe[-1])))
@@ -202,7 +202,7 @@ class RoundStates(nsr.Strategy):
         rng: np.random.Generator,
     ) -> Array:
         """Take the least sum of distinct states and of inputs whose answers rounding changes."""
-        network, tokens = self._network, sorted(self._grammar.tokens)
+        network, tokens = self._network, self._alphabet
         costs: list[tuple[int, int]] = []
         most = self.options.states
         alike = (c for c in self._by_behaviour(points, rng) if len(c) <= (most or _SIZES[-1]))
@@ -248,7 +248,7 @@ class RoundStates(nsr.Strategy):
         for size in (1, 2, 4, 8):
             firsts = (rng.choice(own, min(size, len(own)), replace=False) for own in groups)
             yield np.concatenate(list(map(_means, groups, firsts)))
-        if len(groups) > 1 and len(groups) * len(self._grammar.tokens) <= _MOST_MOVES:
+        if len(groups) > 1 and len(groups) * len(self._alphabet) <= _MOST_MOVES:
             yield from (self._by_moves(groups, kinds, rng) for _ in range(_STARTS))
 
     def _by_moves(self, groups: list[Array], kinds: Array, rng: np.random.Generator) -> Array:
@@ -278,17 +278,12 @@ class RoundStates(nsr.Strategy):
         """Give, for each set of centres, the states after each token from it and from the start."""
         starts = np.tile(self._network.start, (len(sets), 1, 1))
         states = np.concatenate(np.concatenate((starts, sets), 1))
-        after = np.stack(list(self._following(states, sorted(self._grammar.tokens))), 1)
+        after = np.stack(list(_following(self._network, states, self._alphabet)), 1)
         return after.reshape(len(sets), -1, after.shape[-1])
 
     def _behaviour(self, states: Array) -> Array:
-        following = self._following(states, sorted(self._grammar.tokens)[:_PROBES])
+        following = _following(self._network, states, self._alphabet[:_PROBES])
         return np.column_stack([self._network.read(each)[0] for each in chain([states], following)])
-
-    def _following(self, states: Array, tokens: Sequence[str]) -> Iterator[Array]:
-        network = self._network
-        for token in tokens:
-            yield network.run(states, np.full((1, len(states)), network.tokens[token]))[0]
 
     def _short_inputs(
         self, automaton: Automaton | None, rng: np.random.Generator
@@ -299,12 +294,18 @@ class RoundStates(nsr.Strategy):
             places = follow(automaton.table, np.zeros(_INPUTS, int), inputs)
             return inputs, automaton.values[places] != NO_VALUE
         inputs = np.zeros((self._length, _INPUTS), int)
-        ends, tokens = inputs.astype(bool), sorted(self._grammar.tokens)
+        ends, tokens = inputs.astype(bool), self._alphabet
         sampler, source = Sampler(self._grammar, *[self._length] * 2), Random(rng.random())
         for row in range(_INPUTS):
             drawn = [tokens.index(each) for each in sampler.draw(source).tokens]
             inputs[: len(drawn), row], ends[len(drawn) - 1, row] = drawn, True
         return inputs, ends
+
+
+def _following(network: Recurrence, states: Array, tokens: Sequence[str]) -> Iterator[Array]:
+    """Give, for each token, the states one step on."""
+    for token in tokens:
+        yield network.run(states, np.full((1, len(states)), network.tokens[token]))[0]
 
 
 def _by_distance(points: Array, most: int | None, rng: np.random.Generator) -> Iterator[Array]:
